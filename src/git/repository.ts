@@ -1,0 +1,40 @@
+import type { Folder } from '../plan/manifest.js';
+import type { Refs } from '../plan/refs.js';
+
+export interface Commit {
+  readonly id: string;
+  readonly subject: string;
+  readonly author: string;
+  /** ISO 8601. */
+  readonly date: string;
+  /** The commit object as git stores it, without the `commit <size>\0` header. */
+  readonly raw: Buffer;
+}
+
+/** One remote as a single run sees it. Whatever is asked of it, the run fetches it at most once. */
+export interface Repository {
+  /** Never holds a password or token. */
+  readonly remote: string;
+  /**
+   * Its refs, fetched first if this run is for all remotes or has a hint for this one. If the fetch fails, the run
+   * fails and these are the last fetched refs; it throws only when there are none.
+   */
+  refs(): Promise<Refs>;
+  /** The commit of a tag, which is taken not to move: one that the mirror has costs no network. */
+  tag(name: string): Promise<string | undefined>;
+  /** The full id of a commit that may be abbreviated. One that the mirror has costs no network. */
+  findCommit(id: string): Promise<string | undefined>;
+  commit(id: string): Promise<Commit>;
+  /** A commit's tree, with submodules and LFS files as content. */
+  tree(commit: string): Promise<Folder>;
+  /** One small file of a commit, without reading the whole tree. */
+  file(commit: string, path: string): Promise<Buffer | undefined>;
+}
+
+export interface Repositories {
+  /**
+   * `parent` is the remote whose content named this URL (a submodule, a Puppetfile module). Such a URL comes from
+   * whoever can push, so it may be a local path only if its parent is; otherwise this throws.
+   */
+  open(remote: string, parent?: string): Repository;
+}

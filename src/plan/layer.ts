@@ -1,0 +1,33 @@
+import type { Folder } from './manifest.js';
+
+/**
+ * What a layer is, as plain data. It is fingerprinted, stored with each generation and shown by `status --json`, and
+ * it is enough to load the same tree again, for a rollback or on another node.
+ */
+export interface LayerInfo {
+  /** `source` and `module` are git commits, which the core loads. A master loads any other kind. */
+  readonly kind: string;
+  readonly name: string;
+  /** Never holds a password or token. */
+  readonly remote?: string;
+  /** The full ref that was followed, such as `refs/heads/main`. Absent for a fixed commit. */
+  readonly ref?: string;
+  readonly commit?: string;
+  readonly version?: string;
+  /** The subfolder that is taken. */
+  readonly root: string;
+  /** Where it is placed. */
+  readonly mount: string;
+  /** It replaces whatever earlier layers have at `mount`. Otherwise the earlier layer wins, path by path. */
+  readonly replaces?: boolean;
+  /** Paths below `root` that are left out. */
+  readonly exclude?: readonly string[];
+  /** Whatever else its master needs to load it again. */
+  readonly detail?: Readonly<Record<string, string>>;
+}
+
+/** A layer with its whole tree, before `root`, `exclude` and `mount` apply. */
+export interface Layer {
+  readonly info: LayerInfo;
+  readonly tree: Folder;
+}

@@ -1,0 +1,69 @@
+import type { Problem } from '../errors.js';
+import type { Commit, Repositories } from '../git/repository.js';
+import type { Layer, LayerInfo } from '../plan/layer.js';
+import type { Folder } from '../plan/manifest.js';
+import type { Naming } from '../plan/naming.js';
+import type { Generation } from '../store/generation.js';
+
+/**
+ * All that the pipeline knows of a kind of target. Creating one reads and compiles its template, and throws a
+ * `UsageError` if that is broken; it touches nothing else.
+ */
+export interface Master {
+  readonly naming: Naming;
+  readonly absoluteLinks: boolean;
+  /** Stands for all config and templates that shape a tree. When it changes, each environment is rebuilt. */
+  readonly fingerprint: string;
+  /**
+   * Layers that the sources' content asks for, such as a Puppetfile's modules. Called for each environment that a run
+   * looks at, changed or not, so it has to be cheap. Throwing fails that environment alone.
+   */
+  layers?(environment: Environment, sources: readonly LayerInfo[], context: RunContext): Promise<LayerInfo[]>;
+  /** The tree of a layer that is not a git commit. */
+  load?(layer: LayerInfo, context: RunContext): Promise<Folder>;
+  /** Checks the merged layers and adds generated files. Throwing fails that environment alone. */
+  finish?(manifest: Folder, build: Build, context: RunContext): Promise<Folder>;
+  /** Why a symlink inside the environment may not lead from one path to the other, if it may not. */
+  refuseLink?(from: string, to: string): string | undefined;
+  /** The text of `config_file`, already parsed as a check. The default environment comes first, then by name. */
+  render?(environments: readonly Environment[]): string;
+  /** Makes the master see environments that were switched or removed. Throwing leaves that owed. */
+  notify(environments: readonly string[], warn: Warn): Promise<Notified>;
+}
+
+/** `flushed` is reported in the run; `restart` means that nothing less will do. */
+export type Notified = 'done' | 'flushed' | 'restart';
+
+export type Warn = (problem: Problem) => void;
+
+export interface Environment {
+  readonly name: string;
+  readonly branch: string;
+  readonly isDefault: boolean;
+  /** `<dir>/<directory>`: the link, not the generation. */
+  readonly path: string;
+}
+
+/** One object for a whole run, so it can key a `WeakMap` of what is done once a run. */
+export interface RunContext {
+  readonly repositories: Repositories;
+  /** True in a full resync: what floats, such as a module's latest version, is looked up again. */
+  readonly refresh: boolean;
+  readonly warn: Warn;
+  /** Fails the run, but not the environment. */
+  readonly fail: Warn;
+  /** What is live in an environment. */
+  live(environment: string): Generation | undefined;
+}
+
+export interface Build {
+  readonly environment: Environment;
+  readonly layers: readonly Layer[];
+  /** The first layer's commit. */
+  readonly commit: Commit;
+  readonly startedAt: Date;
+  /** The live generation's manifest. Its files may be put into the new one. */
+  readonly liveManifest: Folder | undefined;
+  /** Calls `use` with a private, writable copy of a manifest, at a path that ends in the environment's directory. */
+  withCopy<T>(manifest: Folder, use: (path: string) => Promise<T>): Promise<T>;
+}
