@@ -1,0 +1,24 @@
+import { readFileSync } from 'node:fs';
+import { UsageError, messageOf } from '../errors.js';
+import { registerSecret } from '../system/secrets.js';
+
+/**
+ * A secret that the config gives in place or by file; `key` names it in errors. Files are read on use, so that a
+ * command which needs no secret needs no right to read it.
+ */
+export function readSecret(key: string, value: string | undefined, file: string | undefined): string | undefined {
+  const secret = file === undefined ? value : readSecretFile(key, file);
+  if (secret !== undefined) registerSecret(secret);
+  return secret;
+}
+
+function readSecretFile(key: string, file: string): string {
+  let secret: string;
+  try {
+    secret = readFileSync(file, 'utf8').trim(); // This drops a BOM too.
+  } catch (error) {
+    throw new UsageError('secret_unreadable', `${key}: cannot read ${file} (${messageOf(error)}).`);
+  }
+  if (secret === '') throw new UsageError('secret_empty', `${key}: ${file} is empty. Put the secret in it.`);
+  return secret;
+}

@@ -1,0 +1,11 @@
+import { z } from 'zod';
+import { path } from '../fields.js';
+import { targetKeys } from './target.js';
+
+export const plainTarget = z.strictObject({
+  type: z.literal('plain'),
+  ...targetKeys,
+  config_file: path.optional().describe('A file to render from the template.'),
+});
+
+export type PlainTarget = z.output<typeof plainTarget>;

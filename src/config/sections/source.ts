@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { filter, fromBaseFolder, innerPath, text } from '../fields.js';
+
+const remote = text
+  .refine((url) => !url.startsWith('-'), 'must be a git URL or a path')
+  // As for git, a colon before any slash makes it a URL; anything else is a path.
+  .transform((url) => (/^[^/]+:/.test(url) ? url : fromBaseFolder(url)));
+
+export const source = z.strictObject({
+  remote: remote.describe('The git URL, or a local path.'),
+  name: text.optional().describe('How runs and messages call it.'),
+  branches: filter.optional().describe('Which of its branches become environments.'),
+  tags: z.union([z.boolean(), filter]).default(false).describe('Whether its tags, or which, become environments.'),
+  ref: text.optional().describe('A fixed branch, tag or commit. Such a source adds no environments.'),
+  fallback: text.optional().describe('The branch to use for environments that this remote lacks.'),
+  environments: z.boolean().default(true).describe("If false, it follows each environment's branch but adds none."),
+  root: innerPath.default('').describe('The subfolder to take.'),
+  mount: innerPath.default('').describe('Where to place it in the environment.'),
+  base: text.optional().describe("The branch that is Salt's base."),
+  prefix: text.optional().describe("Put before its environments' names, with _."),
+  overrides: z
+    .record(text, z.strictObject({ ref: text.optional(), root: innerPath.optional(), mount: innerPath.optional() }))
+    .optional()
+    .describe('Another ref, root or mount, by environment.'),
+});
+
+export type SourceConfig = z.output<typeof source>;
