@@ -1,0 +1,36 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import { HttpError } from './route.js';
+
+/** Refuses a request that does not bear one of `tokens`. `key` is the config key that sets them. */
+export function requireBearer(headers: IncomingHttpHeaders, tokens: readonly string[], key: string): void {
+  if (tokens.length === 0) throw notConfigured(key);
+  if (matchesAny(bearerToken(headers), tokens)) return;
+  throw new HttpError(401, 'unauthorized', `Send "Authorization: Bearer" with the token that ${key} sets.`, {
+    'WWW-Authenticate': 'Bearer realm="gitroots"',
+  });
+}
+
+export function notConfigured(key: string): HttpError {
+  return new HttpError(403, 'not_configured', `This route is off until the config sets ${key}.`);
+}
+
+/** The time it takes tells nothing of the secrets' content or length, nor which one matched. */
+export function matchesAny(given: string | Uint8Array | undefined, secrets: readonly (string | Uint8Array)[]): boolean {
+  if (given === undefined) return false;
+  const digest = (value: string | Uint8Array): Buffer => createHash('sha256').update(value).digest();
+  const offered = digest(given);
+  return secrets.map((secret) => timingSafeEqual(offered, digest(secret))).includes(true);
+}
+
+/** As bytes: Node reads headers as Latin-1, and a token may be UTF-8. */
+export function bearerToken(headers: IncomingHttpHeaders): Buffer | undefined {
+  const token = /^Bearer +(.+)$/is.exec(headers.authorization ?? '')?.[1];
+  return token === undefined ? undefined : Buffer.from(token, 'latin1');
+}
+
+export function basicCredentials(headers: IncomingHttpHeaders): { user: string; password: string } | undefined {
+  const encoded = /^Basic +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
+  const [user = '', ...password] = Buffer.from(encoded, 'base64').toString().split(':');
+  return password.length === 0 ? undefined : { user, password: password.join(':') };
+}

@@ -1,0 +1,3 @@
+import type { StartPart } from '../part.js';
+
+export const startPart: StartPart = () => ({});
