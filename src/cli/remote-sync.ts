@@ -1,0 +1,119 @@
+import * as http from 'node:http';
+import * as https from 'node:https';
+import { text } from 'node:stream/consumers';
+import type { Config } from '../config/schema.js';
+import { readSecret } from '../config/secret.js';
+import { Failure, UsageError, errorCode, messageOf, type Problem } from '../errors.js';
+import { Unreachable, address, type Server } from '../srv/service.js';
+import { serviceOfUrl } from '../srv/url.js';
+import type { Run } from '../sync/run.js';
+import { parseJson } from '../system/files.js';
+
+export interface RemoteSyncOptions {
+  readonly target?: string;
+  readonly branch?: string;
+  readonly dryRun?: boolean;
+  readonly adopt?: boolean;
+  readonly forcePrune?: boolean;
+  /** Wait until every live node of the fleet has the commits. */
+  readonly fleet?: boolean;
+  readonly tokenFile?: string;
+}
+
+interface Reply {
+  readonly status: number;
+  readonly body: string;
+}
+
+const connectLimitMs = 5000;
+
+/** Has a running daemon sync, and waits for its run however long that takes. */
+export async function syncOnServer(
+  url: string,
+  options: RemoteSyncOptions,
+  loadConfig: () => Promise<Config>,
+): Promise<Run> {
+  const base = parseServerUrl(url);
+  const token = await findToken(options.tokenFile, loadConfig);
+  const secure = base.protocol.startsWith('https');
+  const path = `${base.pathname.replace(/\/+$/, '')}/sync?${queryOf(options)}`;
+  return serviceOfUrl(base, 'gitroots', secure ? 443 : 80).first(async (server) =>
+    readRun(server, await post(server, secure, path, token)),
+  );
+}
+
+function parseServerUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?(\+srv)?:$/.test(url.protocol) && url.hostname !== '') return url;
+  throw new UsageError(
+    'server_invalid',
+    `--server "${text}" must be a URL such as http://salt.example.com:8421 or https+srv://example.com.`,
+  );
+}
+
+async function findToken(file: string | undefined, loadConfig: () => Promise<Config>): Promise<string> {
+  const missing = (detail: string): UsageError =>
+    new UsageError('token_missing', `--server needs the API token: use --token-file or GITROOTS_API_TOKEN. ${detail}`);
+  let token = readSecret('--token-file', process.env.GITROOTS_API_TOKEN?.trim() || undefined, file);
+  if (token === undefined) {
+    const config = await loadConfig().catch((error: unknown) => {
+      throw errorCode(error) === 'file_missing' ? missing('There is no config file to take it from.') : error;
+    });
+    token = readSecret('api.token_file', config.api.token[0], config.api.token_file[0]);
+    if (token === undefined) throw missing(`${config.file} sets no api.token_file.`);
+  }
+  if (/\p{Cc}/u.test(token)) throw new UsageError('token_invalid', 'The API token must be one line of text.');
+  return token;
+}
+
+function queryOf({ target, branch, dryRun, adopt, forcePrune, fleet }: RemoteSyncOptions): string {
+  const values = { wait: true, target, branch, dry_run: dryRun, adopt, force_prune: forcePrune, fleet };
+  const given = Object.entries(values).filter(([, value]) => value !== undefined && value !== false);
+  return new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)])).toString();
+}
+
+/** Not `fetch`, which gives up on an answer after five minutes. */
+function post(server: Server, secure: boolean, path: string, token: string): Promise<Reply> {
+  return new Promise((resolve, reject) => {
+    let connected = false;
+    const fail = (error: unknown): void => {
+      const where = `${address(server)} (${messageOf(error) || errorCode(error)})`;
+      reject(
+        connected
+          ? new Failure('server_lost', `Lost the connection to ${where}. The sync may still be running there.`)
+          : new Unreachable(`Cannot connect to ${where}.`),
+      );
+    };
+    const headers = { authorization: `Bearer ${Buffer.from(token).toString('latin1')}`, accept: 'application/json' };
+    const host = server.host.replace(/^\[|\]$/g, '');
+    const request = (secure ? https : http).request({
+      host,
+      port: server.port,
+      path,
+      method: 'POST',
+      headers,
+      agent: false,
+    });
+    const limit = setTimeout(() => request.destroy(new Error('timed out')), connectLimitMs);
+    request.on('socket', (socket) =>
+      socket.once(secure ? 'secureConnect' : 'connect', () => {
+        connected = true;
+        clearTimeout(limit);
+        // With no time limit, only this notices a server that has vanished.
+        socket.setKeepAlive(true, 30_000);
+      }),
+    );
+    request.on('response', (response) => {
+      text(response).then((body) => resolve({ status: response.statusCode ?? 0, body }), fail);
+    });
+    request.on('error', fail).on('close', () => clearTimeout(limit));
+    request.end();
+  });
+}
+
+function readRun(server: Server, { status, body }: Reply): Run {
+  const reply = parseJson<Partial<Run & Problem>>(body);
+  if (typeof reply?.ok === 'boolean' && Array.isArray(reply.environments)) return reply as Run;
+  const { code = 'server_refused', message = 'that is no answer of gitroots. Check the URL.' } = reply ?? {};
+  throw new (status === 400 ? UsageError : Failure)(code, `${address(server)} answered ${status}: ${message}`);
+}
