@@ -1,0 +1,63 @@
+import { passes } from './patterns.js';
+import { shortName } from './refs.js';
+import { baseName, takesTag, type PlanInput, type Source } from './sources.js';
+
+/** A source's wish for an environment. */
+export interface Claim {
+  readonly name: string;
+  readonly source: Source;
+  /** The short branch or tag that runs report. */
+  readonly branch: string;
+  /** The branch that other sources give to it. Absent for Salt's base, to which each gives its own. */
+  readonly follows: string | undefined;
+  readonly commit: string;
+  readonly isDefault: boolean;
+}
+
+/** The environments that a source's base branch, other branches and tags ask for, in that order. */
+export function claimsOf(source: Source, { naming, branches }: PlanInput): Claim[] {
+  const { config, refs, prefix, base } = source;
+  if (!source.adds || refs === undefined) return [];
+  const claims: Claim[] = [];
+  const name = baseName(prefix, naming);
+  const baseBranch = base.branch === undefined ? undefined : shortName(base.branch);
+  if (name !== undefined && baseBranch !== undefined && !base.filtered) {
+    claims.push({
+      name,
+      source,
+      branch: baseBranch,
+      follows: undefined,
+      commit: tip(source, baseBranch),
+      isDefault: true,
+    });
+  }
+  const add = (branch: string, commit: string): void => {
+    const isDefault = branch === baseBranch;
+    if (isDefault && name !== undefined) return;
+    claims.push({ name: naming.name(prefix + branch), source, branch, follows: branch, commit, isDefault });
+  };
+  const takes = (branch: string): boolean => passes(branches, branch) && passes(config.branches, branch);
+  refs.branches.forEach((commit, branch) => {
+    if (takes(branch)) add(branch, commit);
+  });
+  if (config.tags === false) return claims;
+  refs.tags.forEach((commit, tag) => {
+    if (takesTag(config, tag) && !(refs.branches.has(tag) && takes(tag))) add(tag, commit);
+  });
+  return claims;
+}
+
+/** As in gitfs, an override with a `ref` makes its environment, whether or not a branch has that name. */
+export function overrideClaimsOf(source: Source, { naming }: PlanInput): Claim[] {
+  if (!source.adds) return [];
+  return Object.entries(source.config.overrides ?? {}).flatMap(([name, { ref }]) => {
+    if (ref === undefined || name === baseName(source.prefix, naming) || !name.startsWith(source.prefix)) return [];
+    const branch = shortName(ref);
+    const follows = name.slice(source.prefix.length);
+    return { name, source, branch, follows, commit: tip(source, branch), isDefault: false };
+  });
+}
+
+function tip({ refs }: Source, name: string): string {
+  return refs?.branches.get(name) ?? refs?.tags.get(name) ?? name;
+}

@@ -1,0 +1,49 @@
+import type { SaltTarget } from '../../config/sections/salt.js';
+import { Failure } from '../../errors.js';
+import type { Folder } from '../../plan/manifest.js';
+import { isWithin, nodeAt } from '../../plan/paths.js';
+import type { Environment, Master } from '../master.js';
+import { dropFileLists } from './file-lists.js';
+import { misreadName, saltNaming } from './naming.js';
+import { rootsRenderer } from './roots.js';
+
+export function createSaltMaster(name: string, config: SaltTarget): Master {
+  return {
+    naming: saltNaming(config.slashes),
+    absoluteLinks: false,
+    fingerprint: JSON.stringify([config.states, config.pillar]),
+    render: rootsRenderer(name, config),
+
+    async finish(manifest, { environment }, context) {
+      requireStates(manifest, environment, config.states);
+      const warning = context.live(environment.name) ? undefined : misreadName(environment.name);
+      if (warning) context.warn(warning);
+      return manifest;
+    },
+
+    refuseLink(from, to) {
+      // Every minion may download all of states. A link to a folder above pillar exposes it too.
+      const served = config.states.some((states) => isWithin(from, states) || isWithin(states, from));
+      const secret = config.pillar.some((pillar) => isWithin(to, pillar) || isWithin(pillar, to));
+      const servedAnyway = config.states.some((states) => isWithin(to, states));
+      return served && secret && !servedAnyway ? 'leads from states into pillar' : undefined;
+    },
+
+    async notify(environments, warn) {
+      await dropFileLists(config, environments, warn);
+      return 'done';
+    },
+  };
+}
+
+/** An empty base would take every state away from every minion. */
+function requireStates(manifest: Folder, environment: Environment, states: readonly string[]): void {
+  const [first] = states;
+  if (!environment.isDefault || first === undefined) return;
+  if (states.some((folder) => (nodeAt(manifest, folder)?.kind ?? 'file') !== 'file')) return;
+  throw new Failure(
+    'states_missing',
+    `"${environment.branch}" has no folder ${states.join(' or ')}, so ${environment.name} would have no states. ` +
+      `If they are at the top of the repository, add "mount: ${first}" to the source; if elsewhere, set "states".`,
+  );
+}
