@@ -1,4 +1,9 @@
 import type { Config } from '../config/schema.js';
+import { Failure } from '../errors.js';
+import { isHttp, isLocal, parseAddress, userOf, type Address } from './address.js';
+import { credentialsFor } from './credentials.js';
+import { httpEnvironment } from './http-access.js';
+import { sshEnvironment } from './ssh-access.js';
 
 /** How git reaches one remote. */
 export interface Access {
@@ -8,14 +13,68 @@ export interface Access {
   readonly env: Readonly<Record<string, string | undefined>>;
   /** Options that go before git's subcommand, such as `-c`. They hold no secret. */
   readonly args: readonly string[];
+  /** The access to a URL that this remote's content names. It throws if that URL is not to be trusted. */
+  onward(url: string): Access;
 }
 
+// With these and no terminal, neither git nor ssh can ask a person, and an unknown host key is refused.
+const noPrompts = { SSH_ASKPASS: undefined, SSH_ASKPASS_REQUIRE: 'never', GCM_INTERACTIVE: 'never' };
+
 /** `parent` is the remote whose content named this one. It throws if the remote is not to be trusted. */
-export function accessTo(_config: Config, remote: string, _parent?: string): Access {
-  return { url: publicUrl(remote), env: {}, args: [] };
+export function accessTo(config: Config, remote: string, parent?: string): Access {
+  if (parent !== undefined) checkTrust(remote, parent);
+  const url = publicUrl(remote);
+  return {
+    url,
+    env: { ...noPrompts, ...environment(config, remote) },
+    args: [],
+    onward: (named) => accessTo(config, named, url),
+  };
 }
 
 /** A remote without the password or token that was typed into it. Mirrors and layers know it by this. */
 export function publicUrl(remote: string): string {
-  return remote.replace(/^(https?:\/\/)[^/]*@/i, '$1');
+  const address = parseAddress(remote);
+  if (address === undefined)
+    return remote.replace(/(:\/\/).*@/s, (all, start: string) => (isLocal(remote) ? all : start));
+  if (address.userinfo === '') return remote;
+  const kept = isHttp(address) ? '' : `${address.userinfo.split(':')[0]}@`;
+  return remote.replace(`${address.userinfo}@`, () => kept);
+}
+
+function environment(config: Config, remote: string): Access['env'] {
+  const address = parseAddress(remote);
+  if (address === undefined) return {};
+  const matches = credentialsFor(config, address);
+  if (address.scheme === 'ssh') return sshEnvironment(address, matches);
+  if (!isHttp(address)) return {};
+  return httpEnvironment(address.userinfo === '' ? (asTyped(config, remote) ?? address) : address, matches);
+}
+
+/** Layers record only the public URL, so what the operator typed into a source is looked up again. */
+function asTyped(config: Config, url: string): Address | undefined {
+  const typed = Object.values(config.targets)
+    .flatMap((target) => target.sources)
+    .find(({ remote }) => remote !== url && publicUrl(remote) === url);
+  return typed && parseAddress(typed.remote);
+}
+
+/** Whoever can push chooses these URLs. They must not read this machine's repositories, or run a program. */
+function checkTrust(remote: string, parent: string): void {
+  const refuse = (reason: string): never => {
+    const name = JSON.stringify(publicUrl(remote));
+    throw new Failure('remote_untrusted', `${publicUrl(parent)} names the remote ${name}, which ${reason}.`);
+  };
+  if (remote === '' || /^-|\p{Cc}/u.test(remote)) refuse('is no URL. Correct it in that repository');
+  if (isLocal(remote)) {
+    if (!isLocal(parent)) refuse('is a local path. Only a local repository may name one; use an SSH or HTTPS URL');
+    return;
+  }
+  const address = parseAddress(remote);
+  // git decodes an SSH URL before it splits it, so an odd user name could hide another host.
+  const plain =
+    address !== undefined &&
+    address.host !== '' &&
+    (isHttp(address) || (/^(\w[\w.+@-]*)?$/.test(userOf(address).user) && !/^\/?-|@\[/.test(address.path)));
+  if (!plain) refuse('is not a plain SSH, HTTP(S) or git:// URL. Correct it in that repository');
 }

@@ -1,0 +1,2 @@
+# shellcheck shell=sh
+debian openssh-server openssh-client git-lfs openssl
