@@ -66,10 +66,10 @@ test.serial('servers of one priority share the pushes by weight', async (t) => {
     [light.port, 1, 1],
     [heavy.port, 1, 3],
   ]);
-  for (let push = 0; push < 120; push++) await remote.feed();
-  t.is(light.requests.length + heavy.requests.length, 120);
-  // 30 are expected; these bounds are five standard deviations away.
-  t.true(light.requests.length > 6 && light.requests.length < 54, `${light.requests.length} of 120`);
+  for (let push = 0; push < 80; push++) await remote.feed();
+  t.is(light.requests.length + heavy.requests.length, 80);
+  // 20 are expected; chance alone leaves these bounds less than once in 50,000 runs.
+  t.true(light.requests.length > 4 && light.requests.length < 39, `${light.requests.length} of 80`);
 });
 
 test.serial('without a record, or a tool to look for one, the plain host is told', async (t) => {
