@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
  * An HTTP server on loopback that keeps each request in `requests`, with its JSON `body`. `answer` gives a status or
  * `[status, body, headers]`, and may take its time.
  */
-export async function listener(t, answer = () => 202) {
+export async function listener(t, answer = async () => 202) {
   const requests = [];
   const server = createServer(async (incoming, response) => {
     const request = { path: incoming.url, headers: incoming.headers, body: JSON.parse(await text(incoming)) };
