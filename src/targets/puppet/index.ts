@@ -4,7 +4,7 @@ import type { Master } from '../master.js';
 import { withDeployInfo } from './deploy-info.js';
 import { loadConfTemplate, withEnvironmentConf } from './environment-conf.js';
 import { naming } from './naming.js';
-import { notify } from './notify.js';
+import { createNotify } from './notify.js';
 
 export function createPuppetMaster(name: string, config: PuppetTarget, _top: Config): Master {
   const template = loadConfTemplate(name, config);
@@ -15,6 +15,6 @@ export function createPuppetMaster(name: string, config: PuppetTarget, _top: Con
     fingerprint: JSON.stringify([name, config.dir, template.source, config.generate_types]),
     finish: async (manifest, build) =>
       withDeployInfo(await withEnvironmentConf(manifest, build.environment, template), build),
-    notify: (environments, warn) => notify(config, environments, warn),
+    notify: createNotify(config),
   };
 }
