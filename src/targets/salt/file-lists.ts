@@ -40,8 +40,10 @@ export async function dropFileLists(config: SaltTarget, environments: readonly s
     const [list, lock] = [join(folder, `${leaf}.p`), join(folder, `.${leaf}.w`)];
     // The lock is read first: a listing that starts later sees the new tree, and one that has ended is dropped here.
     const holder = holderOf(lock);
+    // Salt breaks a lock early if its list is gone, so a locked list stays for now.
+    if (holder !== undefined) return { list, lock, holder };
     remove(list);
-    return holder === undefined ? [] : { list, lock, holder };
+    return [];
   });
 
   // A listing that was under way writes the old list back when it ends.
