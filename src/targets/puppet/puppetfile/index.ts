@@ -1,0 +1,53 @@
+import { Failure } from '../../../errors.js';
+import type { Module } from './module.js';
+import { readModule } from './read-module.js';
+import { Refusal } from './scanner.js';
+import { readStatements } from './statements.js';
+
+export interface Puppetfile {
+  /** What its last `forge` line names. */
+  readonly forge?: string;
+  readonly modules: readonly Module[];
+  /** What r10k, too, lets pass although it has no effect. Each names its file and line. */
+  readonly warnings: readonly string[];
+}
+
+const mostBytes = 1024 * 1024;
+
+/** Reads a Puppetfile as r10k does, without running it. `file` is how messages call it. */
+export function parsePuppetfile(bytes: Buffer, file: string): Puppetfile {
+  if (bytes.length > mostBytes) throw new Failure('puppetfile_invalid', `${file} is larger than the limit of 1 MB.`);
+  // As for Ruby, a comment may hold bytes that are not UTF-8.
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  try {
+    return interpret(new TextDecoder(encoding).decode(bytes), file);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    throw new Failure('puppetfile_invalid', `${atLine(file, error.line)}: ${error.message}`);
+  }
+}
+
+export function atLine(file: string, line: number): string {
+  return `${file}:${line}`;
+}
+
+function interpret(text: string, file: string): Puppetfile {
+  const modules = new Map<string, Module>();
+  const warnings: string[] = [];
+  const settings: { forge?: string; moduledir: string } = { moduledir: 'modules' };
+  for (const statement of readStatements(text)) {
+    const { name, args, line } = statement;
+    const warn = (message: string): void => void warnings.push(`${atLine(file, line)}: ${message}`);
+    if (name === 'value') warn('this value is ignored. Should the line before it end in a comma?');
+    else if (name === 'mod') {
+      const { module, ignored } = readModule(statement, settings.moduledir);
+      const earlier = modules.get(module.name);
+      if (earlier)
+        throw new Refusal(line, `module ${module.name} is a duplicate of line ${earlier.line}. Take one of them out.`);
+      modules.set(module.name, module);
+      if (ignored.length > 0) warn(`module ${module.name}: ${ignored.join(', ')} is ignored: no such option applies.`);
+    } else if (args.length === 1 && typeof args[0] === 'string') settings[name] = args[0];
+    else throw new Refusal(line, `"${name}" takes one string.`);
+  }
+  return { forge: settings.forge, modules: [...modules.values()], warnings };
+}
