@@ -44,7 +44,6 @@ export async function makeSalt(root, { master = {}, minion = {} } = {}) {
       ret_port,
       auto_accept: true,
       worker_threads: 3,
-      worker_pools_enabled: false,
       ...master,
     }),
     minion: yaml({
