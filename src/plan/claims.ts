@@ -1,6 +1,7 @@
+import type { Source } from './base-branch.js';
 import { passes } from './patterns.js';
 import { shortName } from './refs.js';
-import { baseName, takesTag, type PlanInput, type Source } from './sources.js';
+import { baseName, takesTag, type PlanInput } from './sources.js';
 
 /** A source's wish for an environment. */
 export interface Claim {
@@ -21,7 +22,7 @@ export function claimsOf(source: Source, { naming, branches }: PlanInput): Claim
   const claims: Claim[] = [];
   const name = baseName(prefix, naming);
   const baseBranch = base.branch === undefined ? undefined : shortName(base.branch);
-  if (name !== undefined && baseBranch !== undefined && !base.filtered) {
+  if (name !== undefined && baseBranch !== undefined && !base.filtered && passes(config.applies_to, name)) {
     claims.push({
       name,
       source,
@@ -34,7 +35,8 @@ export function claimsOf(source: Source, { naming, branches }: PlanInput): Claim
   const add = (branch: string, commit: string): void => {
     const isDefault = branch === baseBranch;
     if (isDefault && name !== undefined) return;
-    claims.push({ name: naming.name(prefix + branch), source, branch, follows: branch, commit, isDefault });
+    const own = naming.name(prefix + branch);
+    if (passes(config.applies_to, own)) claims.push({ name: own, source, branch, follows: branch, commit, isDefault });
   };
   const takes = (branch: string): boolean => passes(branches, branch) && passes(config.branches, branch);
   refs.branches.forEach((commit, branch) => {
@@ -52,6 +54,7 @@ export function overrideClaimsOf(source: Source, { naming }: PlanInput): Claim[]
   if (!source.adds) return [];
   return Object.entries(source.config.overrides ?? {}).flatMap(([name, { ref }]) => {
     if (ref === undefined || name === baseName(source.prefix, naming) || !name.startsWith(source.prefix)) return [];
+    if (!passes(source.config.applies_to, name)) return [];
     const branch = shortName(ref);
     const follows = name.slice(source.prefix.length);
     return { name, source, branch, follows, commit: tip(source, branch), isDefault: false };

@@ -1,9 +1,10 @@
 import type { Problem } from '../errors.js';
+import { describeSource, type Source } from './base-branch.js';
 import { claimsOf, overrideClaimsOf, type Claim } from './claims.js';
 import type { LayerInfo } from './layer.js';
 import { directoryOf, type Naming } from './naming.js';
 import { sourceLayers } from './source-layers.js';
-import { baseName, describeSource, type LiveEnvironment, type PlanInput, type Source } from './sources.js';
+import { baseName, type LiveEnvironment, type PlanInput } from './sources.js';
 
 export type { LiveEnvironment, SourceState } from './sources.js';
 
@@ -83,7 +84,11 @@ export function planEnvironments(input: PlanInput): EnvironmentPlan {
   wanted.sort((a, b) => rank(a) - rank(b) || (a.name < b.name ? -1 : 1));
 
   const warnings = [...sources.flatMap(({ base }) => base.warning ?? []), ...gaps(sources, wanted, naming)];
-  return { wanted, held, warnings, errors: sources.flatMap(({ base }) => base.error ?? []) };
+  const errors = sources.flatMap(({ base }) => base.error ?? []);
+  for (const missing of sources.flatMap(({ base }) => base.missing ?? [])) {
+    (wanted.some(({ name }) => name === missing.environment) ? warnings : errors).push(missing);
+  }
+  return { wanted, held, warnings, errors };
 }
 
 function unusable(directory: string): string | undefined {
@@ -135,6 +140,6 @@ function gaps(sources: readonly Source[], wanted: readonly Wanted[], naming: Nam
   }
   const filtered = sources.find((source) => source.adds && source.base.filtered);
   if (filtered === undefined || wanted[0]?.isDefault) return [];
-  const message = `There is no ${naming.base}: "branches" leaves out "${filtered.base.branch}" of ${filtered.name}.`;
+  const message = `There is no ${naming.base}: "branches" or "applies_to" leaves out the base branch of ${filtered.name}.`;
   return [{ code: 'base_filtered', message }];
 }

@@ -1,10 +1,11 @@
 import { Failure } from '../errors.js';
+import type { Source } from './base-branch.js';
 import type { Claim } from './claims.js';
 import type { LayerInfo } from './layer.js';
 import type { Naming } from './naming.js';
 import { passes } from './patterns.js';
 import { looksLikeCommit, resolveRef } from './refs.js';
-import { takesTag, type Source } from './sources.js';
+import { takesTag } from './sources.js';
 
 /** What each source gives to an environment, in the config's order. */
 export function sourceLayers(environment: Claim, sources: readonly Source[], naming: Naming): LayerInfo[] {
@@ -13,6 +14,7 @@ export function sourceLayers(environment: Claim, sources: readonly Source[], nam
     if (source.prefix !== '' && source.prefix !== environment.source.prefix) continue;
     if (source.adds && !naming.merges && source !== environment.source) continue;
     const { config } = source;
+    if (!passes(config.applies_to, environment.name)) continue;
     const override = config.overrides?.[environment.name];
     const fixed = override?.ref ?? config.ref;
     const followed = fixed === undefined ? followedRef(source, environment) : undefined;
@@ -56,6 +58,8 @@ function resolve(source: Source, ref: string): { ref?: string; commit: string } 
   const found = resolveRef(source.refs, ref);
   if (found) return found;
   if (looksLikeCommit(ref)) return { commit: ref };
+  const { fallback } = source.config;
+  if (fallback !== undefined && fallback !== ref) return resolve(source, fallback);
   throw new Failure(
     'ref_missing',
     `The source ${source.name} has no branch or tag "${ref}". Push it to ${source.remote}, or correct the config.`,

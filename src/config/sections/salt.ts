@@ -1,8 +1,20 @@
 import { z } from 'zod';
-import { innerPath, oneOrMany, path } from '../fields.js';
+import { innerPath, oneOrMany, path, text } from '../fields.js';
 import { targetKeys } from './target.js';
 
-export const saltTarget = z.strictObject({
+const roots = z.record(text, oneOrMany(path));
+
+const gitPillar = z.strictObject({
+  dynamic: oneOrMany(innerPath).default([]).describe('Pillar folders that count only in the environment asked for.'),
+  includes: z.boolean().default(true).describe('Whether a pillar folder can include from the others.'),
+  top: text
+    .regex(/^[^/]+\.sls$/, 'must be a file name that ends in .sls')
+    .default('top.sls')
+    .describe("The master's state_top."),
+  local_roots: roots.default({}).describe('pillar_roots outside git, by environment. Pillar from git wins.'),
+});
+
+const keys = z.strictObject({
   type: z.literal('salt'),
   ...targetKeys,
   config_file: path.optional().describe("The file in the master's master.d that gitroots writes."),
@@ -12,6 +24,21 @@ export const saltTarget = z.strictObject({
   wildcard: z.boolean().default(false).describe("Use Salt's __env__ in place of a list, and never restart."),
   slashes: z.boolean().default(false).describe("Keep slashes in environments' names, as gitfs does."),
   cachedir: path.default('/var/cache/salt/master').describe("The master's cache."),
+  local_roots: z
+    .strictObject({ before: roots.optional(), after: roots.optional() })
+    .optional()
+    .describe('file_roots outside git, by environment, searched before or after those from git.'),
+  git_pillar: gitPillar.optional().describe('Compile the pillar folders as git_pillar compiles its remotes.'),
+});
+
+export const saltTarget = keys.superRefine((target, context) => {
+  const refuse = (path: string[], message: string): void => context.addIssue({ code: 'custom', path, message });
+  if (target.wildcard && target.slashes)
+    refuse(['slashes'], 'cannot be used with wildcard: Salt would look for a directory with the slash in its name');
+  if (target.states.length + target.pillar.length === 0) refuse(['states'], 'and pillar cannot both be empty');
+  for (const folder of target.git_pillar?.dynamic ?? []) {
+    if (!target.pillar.includes(folder)) refuse(['git_pillar', 'dynamic'], `names "${folder}", which is not in pillar`);
+  }
 });
 
 export type SaltTarget = z.output<typeof saltTarget>;

@@ -5,20 +5,23 @@ import { isWithin, nodeAt } from '../../plan/paths.js';
 import type { Environment, Master } from '../master.js';
 import { dropFileLists } from './file-lists.js';
 import { misreadName, saltNaming } from './naming.js';
+import { hiddenTops, pillarTops } from './pillar-tops.js';
 import { rootsRenderer } from './roots.js';
 
 export function createSaltMaster(name: string, config: SaltTarget): Master {
+  const tops = pillarTops(config);
   return {
     naming: saltNaming(config.slashes),
     absoluteLinks: false,
-    fingerprint: JSON.stringify([config.states, config.pillar]),
+    fingerprint: JSON.stringify([config.states, config.pillar, config.git_pillar, tops.id]),
     render: rootsRenderer(name, config),
 
-    async finish(manifest, { environment }, context) {
+    async finish(manifest, { environment, layers }, context) {
       requireStates(manifest, environment, config.states);
       const warning = context.live(environment.name) ? undefined : misreadName(environment.name);
       if (warning) context.warn(warning);
-      return manifest;
+      for (const problem of hiddenTops(layers, config.pillar, environment.name)) context.warn(problem);
+      return tops.add(manifest);
     },
 
     refuseLink(from, to) {

@@ -5,6 +5,7 @@ import { Failure, UsageError, messageOf } from '../../errors.js';
 import type { Environment } from '../master.js';
 import { builtInTemplate, loadTemplate, type Template } from '../template.js';
 import { canDropFileLists } from './file-lists.js';
+import { rootsOf } from './variables.js';
 
 /** Renders the master's config file. A template that cannot render a sample is refused at once. */
 export function rootsRenderer(target: string, config: SaltTarget): (environments: readonly Environment[]) => string {
@@ -24,13 +25,14 @@ export function rootsRenderer(target: string, config: SaltTarget): (environments
     // Nearly every run has the environments of the one before, and parsing 1,000 of them is slow.
     const key = `${drops}\0${listed.map(({ name, branch }) => `${name}\0${branch}`).join('\0')}`;
     if (last?.key === key) return last.text;
+    const roots = rootsOf(listed, config);
     const text = template.render({
       target,
       dir: config.dir,
-      environments: variablesOf(listed, config),
+      environments: roots,
       isolate: config.isolate,
-      has_states: config.states.length > 0,
-      has_pillar: config.pillar.length > 0,
+      has_states: config.states.length > 0 || roots.some(({ states }) => states.length > 0),
+      has_pillar: config.pillar.length > 0 || roots.some(({ pillar }) => pillar.length > 0),
       drops_file_lists: drops,
     });
     check(text, template);
@@ -44,18 +46,6 @@ export function rootsRenderer(target: string, config: SaltTarget): (environments
     throw new UsageError(error instanceof Failure ? error.code : 'template_failed', messageOf(error), { cause: error });
   }
   return render;
-}
-
-function variablesOf(environments: readonly Environment[], config: SaltTarget): object[] {
-  return environments
-    .map(({ name, branch, path }) => ({
-      name,
-      branch,
-      path,
-      states: config.states.map((folder) => join(path, folder)),
-      pillar: config.pillar.map((folder) => join(path, folder)),
-    }))
-    .sort((a, b) => Number(b.name === 'base') - Number(a.name === 'base') || (a.name < b.name ? -1 : 1));
 }
 
 /** Salt only logs a file that it cannot parse, and then serves /srv/salt. A name that is not text crashes it. */
