@@ -2,7 +2,7 @@
 const variables = new Set(
   `basemodulepath bucketdir ca_name ca_server cadir certdir certname client_datadir clientbucketdir clientyamldir
   codedir confdir config default_manifest deviceconfdir devicedir environment environmentpath factpath graphdir
-  hiera_config libdir localedest logdir manifest module_working_dir modulepath name node_name_value path plugindest
+  hiera_config libdir localedest logdir module_working_dir name node_name_value path plugindest
   pluginfactdest privatedir publicdir reportdir run_mode rundir server server_datadir serverport ssldir statedir vardir
   vendormoduledir yamldir`.split(/\s+/),
 );
@@ -42,8 +42,9 @@ function faultInSetting(line: string, isUsed: boolean): string | undefined {
   if (!pathSettings.includes(name)) return undefined;
   if (/^(true|false)$/i.test(quoted)) return `${name} must be a path. Put it in quotes.`;
   if (/(^|:)~[^/:]/.test(value)) return `${name} names a user's home folder. Write the path in full.`;
+  // The three may name each other only where that cannot go round in a circle.
   for (const [, variable = ''] of value.matchAll(/\$(\w+)/g)) {
-    if (variable === name || !variables.has(variable))
+    if (!variables.has(variable) && !(name === 'config_version' && /^(manifest|modulepath)$/.test(variable)))
       return `${name} cannot use $${variable}. Use $basemodulepath, $codedir, $confdir, $environment or $environmentpath.`;
   }
   return undefined;

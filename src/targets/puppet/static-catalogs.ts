@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { shellQuote } from '../../git/shell-quote.js';
 import { makeFolder, writeAtomically } from '../../system/files.js';
 import { builtInTemplate } from '../template.js';
 
@@ -10,7 +11,7 @@ import { builtInTemplate } from '../template.js';
  */
 export function writeStaticCatalogCommands(folder: string, dirs: readonly string[]): string {
   makeFolder(folder);
-  const environmentpath = `'${dirs.join(':').replaceAll("'", `'\\''`)}'`;
+  const environmentpath = shellQuote(dirs.join(':'));
   const settings = ['code-id', 'code-content'].map((name) => {
     const path = join(folder, `gitroots-${name}`);
     const script = readFileSync(builtInTemplate(`${name}.sh`), 'utf8').replace(

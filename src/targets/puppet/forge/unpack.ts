@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { closeSync, createReadStream, openSync, writeFileSync } from 'node:fs';
-import { pipeline } from 'node:stream/promises';
+import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { Parser, type ReadEntry } from 'tar';
 import { Failure, errorCode, messageOf } from '../../../errors.js';
@@ -47,11 +47,15 @@ export async function unpack(archive: string, pack: string, megabytes: number): 
   }
 
   // With flowing entries the parser works synchronously, so whatever goes wrong in it is thrown by `write` or `end`.
-  const parser = new Parser({ strict: true, onReadEntry: add }).on('end', () => (ended = true));
+  // The ratio keeps it from unzipping a second layer, which our size limit would not see.
+  const parser = new Parser({ strict: true, maxDecompressionRatio: 1, onReadEntry: add }).on(
+    'end',
+    () => (ended = true),
+  );
   try {
-    await pipeline(createReadStream(archive), createGunzip(), async (tar: AsyncIterable<Buffer>) => {
-      for await (const chunk of limited(tar, megabytes * 2 ** 20, () => tooLarge(megabytes))) parser.write(chunk);
-    });
+    // A fault in either stream ends the loop, so the callback has nothing to add.
+    const tar = pipeline(createReadStream(archive), createGunzip(), () => {});
+    for await (const chunk of limited(tar, megabytes * 2 ** 20, () => tooLarge(megabytes))) parser.write(chunk);
     parser.end();
     if (!ended) throw bad('it is cut off');
   } catch (error) {

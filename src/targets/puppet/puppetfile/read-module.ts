@@ -1,4 +1,4 @@
-import { isSymbol, type Hash, type Value } from './expressions.js';
+import type { Hash, Value } from './expressions.js';
 import { isVersion, type Declared, type ForgeModule, type GitModule, type Module, type WantedRef } from './module.js';
 import { Options } from './options.js';
 import { insideEnvironment } from './place.js';
@@ -30,7 +30,7 @@ function optionsOf([first = null, second, ...others]: readonly Value[]): Hash | 
   ]);
   if (second === undefined) return forge;
   // g10k alone takes a third argument.
-  const isChecksum = second instanceof Map && second.size === 1 && second.has(':sha256sum') && !isSymbol(first);
+  const isChecksum = second instanceof Map && second.size === 1 && second.has(':sha256sum');
   return isChecksum && others.length === 0 ? new Map([...forge, ...second]) : undefined;
 }
 
@@ -48,7 +48,9 @@ function forgeModule(declared: Declared, options: Options): ForgeModule {
   const { owner, name } = declared;
   if (owner === undefined) throw options.refuse(`a Forge module needs its owner, as in "owner/${name}".`);
   options.last('source');
-  const version = options.text('version');
+  const typed = options.text('version');
+  // g10k's word for "no version".
+  const version = typed === 'present' && options.isSymbol('version') ? undefined : typed;
   if (version !== undefined && !(options.isSymbol('version') ? version === 'latest' : isVersion(version)))
     throw options.refuse(`"${version}" is no version. Give an exact one such as '1.2.3', or :latest without quotes.`);
   const sha256 = options.text('sha256sum')?.toLowerCase();
