@@ -40,7 +40,7 @@ function faultInSetting(line: string, isUsed: boolean): string | undefined {
   if (name === 'environment_timeout' && !/^(\d+[ydhms]?|unlimited)$/.test(value))
     return 'environment_timeout must be unlimited or a time such as 0, 30s or 5m, with no comment behind it.';
   if (!pathSettings.includes(name)) return undefined;
-  if (/^(true|false)$/i.test(quoted)) return `${name} must be a path. Put it in quotes.`;
+  if (name === 'modulepath' && /^(true|false)$/i.test(quoted)) return `${name} must be a path. Put it in quotes.`;
   if (/(^|:)~[^/:]/.test(value)) return `${name} names a user's home folder. Write the path in full.`;
   // The three may name each other only where that cannot go round in a circle.
   for (const [, variable = ''] of value.matchAll(/\$(\w+)/g)) {

@@ -11,7 +11,8 @@ import { followLinks } from './follow-links.js';
 const file = 'environment.conf';
 
 export interface ConfTemplate {
-  readonly source: string;
+  /** Changes whenever what it renders may. */
+  readonly fingerprint: string;
   render(environment: Environment): string;
 }
 
@@ -25,11 +26,11 @@ export function loadConfTemplate(target: string, config: PuppetTarget): ConfTemp
     throw new Failure('template_failed', `The template ${template.path} renders an invalid ${file}: ${fault}`);
   };
   try {
-    render({ name: 'production', branch: 'production', path: `${config.dir}/production` });
+    const sample = render({ name: 'production', branch: 'production', path: `${config.dir}/production` });
+    return { fingerprint: template.source + sample, render };
   } catch (error) {
     throw new UsageError('template_failed', messageOf(error), { cause: error });
   }
-  return { source: template.source, render };
 }
 
 /** Adds the template's file where the branch has none, and refuses one that Puppet could not read. */

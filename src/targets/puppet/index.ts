@@ -16,7 +16,7 @@ export function createPuppetMaster(name: string, config: PuppetTarget, top: Conf
     naming,
     // With versioned_environment_dirs, a relative link gives empty catalogs.
     absoluteLinks: true,
-    fingerprint: JSON.stringify([name, config.dir, template.source, config.generate_types]),
+    fingerprint: JSON.stringify([template.fingerprint, config.generate_types]),
     ...createModules(config, join(top.state_dir, 'forge', name)),
     async finish(merged, build) {
       const manifest = await withEnvironmentConf(merged, build.environment, template);

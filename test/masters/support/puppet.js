@@ -7,6 +7,10 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { freePort, scratch, until, writeFiles } from '../../support/scratch.js';
 
+// What --test stands for, less its refusal to use a cached catalog when asked to.
+const agentOptions =
+  '--onetime --no-daemonize --no-usecacheonfailure --verbose --detailed-exitcodes --color=false'.split(' ');
+
 const packaged = (file) => readFileSync(join('/etc/puppet/puppetserver', file), 'utf8');
 
 /** Debian's modules that setup.d/puppet.sh unpacked, as `{ owner, name, version, path }`. */
@@ -77,8 +81,7 @@ export async function startPuppetserver(dir, { conf = '' } = {}) {
     },
 
     /** One run of the real agent. Its exit code is 0 without changes and 2 with some. */
-    agent: (...args) =>
-      runIsolated('puppet', ['agent', '--test', '--color=false', `--confdir=${path('agent')}`, ...args]),
+    agent: (...args) => runIsolated('puppet', ['agent', `--confdir=${path('agent')}`, ...agentOptions, ...args]),
 
     async stop() {
       java.kill('SIGKILL');

@@ -24,5 +24,5 @@ export const unreadable = [
   ['manifest = $config_version\nconfig_version = $manifest', /cannot use \$config_version/],
   ['modulepath = $manifest\nmanifest = $modulepath', /cannot use \$manifest/],
   ['modulepath = ~nobody_here/modules', /home folder/],
-  ['manifest = true', /must be a path/],
+  ['modulepath = true', /must be a path/],
 ];
