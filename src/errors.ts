@@ -4,6 +4,8 @@ export interface Problem {
   readonly message: string;
   readonly target?: string;
   readonly environment?: string;
+  /** The remote that could not be fetched. */
+  readonly remote?: string;
 }
 
 /** An expected failure. Its message says what failed, why, and what to do. Exit code 1. */

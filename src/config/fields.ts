@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { compilePattern } from '../plan/patterns.js';
-import { segments } from '../plan/paths.js';
+import { isSafeName, segments } from '../plan/paths.js';
 
 let baseFolder = process.cwd();
 
@@ -27,12 +27,12 @@ export const text = z.string().min(1, 'must not be empty');
 export const identifier = z.string().regex(/^[A-Za-z0-9][A-Za-z0-9_.-]*$/, 'may hold only letters, digits, _ . and -');
 
 /** A file or folder on this machine; absolute once parsed. */
-export const path = text.transform(fromBaseFolder);
+export const path = text.regex(/^[^\n]*$/, 'must be on one line').transform(fromBaseFolder);
 
 /** A path inside a repository or an environment; without `./` or outer slashes once parsed. */
 export const innerPath = z
   .string()
-  .refine((value) => !segments(value).some((name) => name === '..' || name.toLowerCase() === '.git'), {
+  .refine((value) => segments(value).every(isSafeName), {
     error: (issue) => `"${String(issue.input)}" must stay inside the environment: it may hold neither ".." nor ".git"`,
     abort: true,
   })

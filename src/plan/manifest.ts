@@ -38,6 +38,8 @@ export interface Folder {
   readonly entries: ReadonlyMap<string, Node>;
   /** The `Mark` bits of all that lies below, so that a search can skip the rest. */
   readonly marks: number;
+  /** How many nodes lie below. */
+  readonly count: number;
 }
 
 export type Node = File | Link | Submodule | Folder;
@@ -48,13 +50,15 @@ export function folderOf(children: Iterable<readonly [string, Node]>): Folder {
   const entries = new Map([...children].sort(([a], [b]) => (a < b ? -1 : 1)));
   let listing = '';
   let marks = 0;
+  let count = entries.size;
   for (const [name, node] of entries) {
     listing += `${name}\0${identity(node)}\0`;
     marks |= marksOf(name, node);
+    if (node.kind === 'folder') count += node.count;
   }
   // UTF-16 keeps apart the lone surrogates that stand for a name's bytes where these are not UTF-8.
   const id = createHash('sha256').update(listing, 'utf16le').digest('hex').slice(0, 40);
-  return { kind: 'folder', id, entries, marks };
+  return { kind: 'folder', id, entries, marks, count };
 }
 
 export const emptyFolder = folderOf([]);

@@ -6,6 +6,11 @@ export function segments(path: string): string[] {
   return path.split('/').filter((segment) => segment !== '' && segment !== '.');
 }
 
+/** Whether a name can be part of a path without leaving the environment or making it a repository. */
+export function isSafeName(name: string): boolean {
+  return !/^(\.{0,2}|\.git)$|[/\0]/i.test(name);
+}
+
 export function childPath(parent: string, name: string): string {
   return parent === '' ? name : `${parent}/${name}`;
 }

@@ -25,6 +25,4 @@ export interface Generation {
   readonly run: string;
   /** The generation that a rollback returns to. */
   readonly previous?: string;
-  /** When its grace began: the first time that the master knew of its successor. */
-  readonly released_at?: string;
 }

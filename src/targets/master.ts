@@ -29,6 +29,8 @@ export interface Master {
   render?(environments: readonly Environment[]): string;
   /** Makes the master see environments that were switched or removed. Throwing leaves that owed. */
   notify(environments: readonly string[], warn: Warn): Promise<Notified>;
+  /** Drops what it has cached for layers other than these. */
+  tidy?(inUse: readonly LayerInfo[]): Promise<void>;
 }
 
 /** `flushed` is reported in the run; `restart` means that nothing less will do. */

@@ -1,0 +1,67 @@
+import { statSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Folder } from '../plan/manifest.js';
+import type { Refs } from '../plan/refs.js';
+import { digest } from '../system/digest.js';
+import { ifExists, makeFolder, readText, writeAtomically } from '../system/files.js';
+import { withLock } from '../system/lock.js';
+import { ObjectReader } from './objects.js';
+import { formatRefList, parseRefList } from './ref-list.js';
+import { treeReader } from './trees.js';
+
+export function mirrorsFolder(stateDir: string): string {
+  return join(stateDir, 'mirrors');
+}
+
+export function mirrorFolder(stateDir: string, url: string): string {
+  const label = (/([\w.-]+?)(\.git)?\/*$/.exec(url)?.[1] ?? 'remote').slice(-40).replace(/^\./, '_');
+  return join(mirrorsFolder(stateDir), `${label}-${digest(url, 16)}`);
+}
+
+/**
+ * One remote's bare repository. Its refs are read from a file that is written only after a good fetch, so a fetch that
+ * is killed or refused changes nothing that a plan sees.
+ */
+export class Mirror {
+  readonly gitDir: string;
+  readonly objects: ObjectReader;
+  readonly readTree: (id: string) => Promise<Folder>;
+  private readonly refsFile: string;
+  private cached: { readonly text: string; readonly refs: Refs } | undefined;
+
+  constructor(readonly folder: string) {
+    this.gitDir = join(folder, 'repository.git');
+    this.refsFile = join(folder, 'fetched');
+    this.objects = new ObjectReader(this.gitDir);
+    this.readTree = treeReader(this.objects);
+  }
+
+  /** The last good refs, whichever process fetched them. */
+  refs(): Refs | undefined {
+    const text = readText(this.refsFile);
+    // The closing line shows that the file is whole.
+    if (!text?.endsWith('\nend\n') || !this.exists()) return undefined;
+    if (this.cached?.text !== text) this.cached = { text, refs: parseRefList(text) };
+    return this.cached.refs;
+  }
+
+  saveRefs(refs: Refs): void {
+    const text = `${formatRefList(refs)}end\n`;
+    writeAtomically(this.refsFile, text, { mode: 0o600 });
+    this.cached = { text, refs };
+  }
+
+  exists(): boolean {
+    return ifExists(() => statSync(join(this.gitDir, 'HEAD'))) !== undefined;
+  }
+
+  /** Keeps a mirror that no layer names, such as a submodule's, from being removed as unused. */
+  markUsed(): void {
+    ifExists(() => utimesSync(this.folder, new Date(), new Date()));
+  }
+
+  locked<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    makeFolder(this.folder, { mode: 0o700 });
+    return withLock(join(this.folder, 'busy'), work, signal);
+  }
+}
