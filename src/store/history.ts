@@ -1,4 +1,9 @@
 import type { LayerInfo } from '../plan/layer.js';
+import { directoryOf } from '../plan/naming.js';
+import { makeFolder, parseJson, readText, writeAtomically } from '../system/files.js';
+import type { Generation } from './generation.js';
+import { storePath } from './layout.js';
+import type { Home } from './twin-file.js';
 
 /** One thing that was live in an environment, or its removal. */
 export interface HistoryEntry {
@@ -14,4 +19,42 @@ export interface HistoryEntry {
   readonly author: string;
   readonly layers: readonly LayerInfo[];
   readonly previous?: string;
+}
+
+const mostEntries = 100;
+
+/** Newest first. `live` is added if the run that switched to it died before it could say so. */
+export function readHistory(dir: string, environment: string, live?: Generation): HistoryEntry[] {
+  const lines = readText(historyPath(dir, environment))?.split('\n') ?? [];
+  const entries = lines.flatMap((line) => parseJson<HistoryEntry>(line) ?? []).reverse();
+  if (live && !entries.some(({ generation }) => generation === live.id)) entries.unshift(entryOf(live, entries[0]));
+  return entries;
+}
+
+/** Notes what has replaced `old`: a generation, or its removal. */
+export function addHistory(home: Home, old: Generation | undefined, next: Generation | Removal): void {
+  const environment = 'id' in next ? next.environment : old?.environment;
+  if (environment === undefined) return;
+  const entries = readHistory(home.dir, environment, old);
+  if ('id' in next) entries.unshift(entryOf(next, entries[0]));
+  else if (old)
+    entries.unshift({ ...entryOf(old, undefined), ...next, action: 'removed', at: new Date().toISOString() });
+  const lines = entries.slice(0, mostEntries).map((entry) => `${JSON.stringify(entry)}\n`);
+  makeFolder(storePath(home.dir, 'history'), { owner: home.owner });
+  writeAtomically(historyPath(home.dir, environment), lines.reverse().join(''), { owner: home.owner });
+}
+
+interface Removal {
+  readonly trigger: string;
+  readonly run: string;
+}
+
+function entryOf(generation: Generation, last: HistoryEntry | undefined): HistoryEntry {
+  const { id, created_at, trigger, run, branch, commit, subject, author, layers, previous } = generation;
+  const action = last === undefined || last.action === 'removed' ? 'created' : 'updated';
+  return { at: created_at, action, trigger, run, generation: id, branch, commit, subject, author, layers, previous };
+}
+
+function historyPath(dir: string, environment: string): string {
+  return storePath(dir, 'history', directoryOf(environment));
 }

@@ -1,0 +1,43 @@
+import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import pLimit from 'p-limit';
+import type { Finding } from './inspect.js';
+import { runJob, type Job } from './jobs.js';
+import type { Answer } from './worker.js';
+
+export const threads = Math.min(4, availableParallelism());
+
+/** Up to this many files take a few milliseconds: less than starting a thread, and too little to hold up a webhook. */
+const fewFiles = 200;
+/** A thread holds about 10 MB, so none is kept for long. */
+const idleMs = 5000;
+
+const limit = pLimit(threads);
+const idle = new Map<Worker, NodeJS.Timeout>();
+
+/** Runs a job that touches about `files` files: here if they are few, or else on a worker thread. */
+export async function onDisk(job: Job, files: number): Promise<Finding[]> {
+  if (files <= fewFiles) return runJob(job);
+  const answer = await limit(() => ask(job));
+  if ('findings' in answer) return answer.findings;
+  throw Object.assign(new Error(answer.message), { code: answer.code });
+}
+
+async function ask(job: Job): Promise<Answer> {
+  const [waiting] = idle.keys();
+  const worker =
+    waiting ?? new Worker(new URL('worker.js', import.meta.url), { resourceLimits: { maxYoungGenerationSizeMb: 4 } });
+  clearTimeout(idle.get(worker));
+  idle.delete(worker);
+  worker.ref();
+  worker.postMessage(job);
+  const [answer] = (await once(worker, 'message')) as [Answer];
+  const retire = (): void => {
+    idle.delete(worker);
+    void worker.terminate();
+  };
+  worker.unref();
+  idle.set(worker, setTimeout(retire, idleMs).unref());
+  return answer;
+}

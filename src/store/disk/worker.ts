@@ -1,0 +1,17 @@
+import { parentPort } from 'node:worker_threads';
+import { errorCode, messageOf } from '../../errors.js';
+import type { Finding } from './inspect.js';
+import { runJob, type Job } from './jobs.js';
+
+export type Answer = { readonly findings: Finding[] } | { readonly message: string; readonly code: string | undefined };
+
+parentPort?.on('message', (job: Job) => {
+  let answer: Answer;
+  try {
+    answer = { findings: runJob(job) };
+  } catch (error) {
+    // An error loses its code on the way to another thread.
+    answer = { message: messageOf(error), code: errorCode(error) };
+  }
+  parentPort?.postMessage(answer);
+});

@@ -1,0 +1,73 @@
+import { dirname } from 'node:path';
+import type { Folder, Node } from '../plan/manifest.js';
+import { changes, walk, type Change } from '../plan/paths.js';
+import { entryName, modeOf, poolPath, type ContentSupply, type OnEdited } from './content.js';
+import type { Finding } from './disk/inspect.js';
+import { step } from './disk/jobs.js';
+import { onDisk } from './disk/threads.js';
+import type { Store } from './store.js';
+
+export interface TreeOrder {
+  readonly path: string;
+  readonly pool: string;
+  readonly manifest: Folder;
+  /** What is at `path` already. Without it, `path` must not exist. */
+  readonly from?: Folder;
+  /** A tree that shares no inode with the store, and belongs to this process's user. */
+  readonly isPrivate?: boolean;
+  readonly onEdited?: OnEdited;
+}
+
+/** Makes the tree of a manifest, and gives the paths that have to be flushed for it to last. */
+export async function buildTree(store: Store, supply: ContentSupply, order: TreeOrder): Promise<string[]> {
+  const { path: root, pool, manifest, from, isPrivate = false } = order;
+  const edits: Change[] = from ? [...changes(from, manifest)] : [{ path: '', after: manifest }];
+  await supply.provide(
+    pool,
+    edits.flatMap(({ path, after }) => (after ? [[path, after] as const] : [])),
+    order.onEdited,
+  );
+
+  const copies = store.copies || isPrivate;
+  const written = new Set<string>();
+  let steps = '';
+  let files = 0;
+  const add = (path: string, node: Node): void => {
+    files += copies && node.kind === 'file' ? 4 + (store.catalog.stamp(node.id)?.size ?? 0) / 16_384 : 1;
+    if (node.kind === 'file') steps += step('file', path, entryName(node));
+    else steps += node.kind === 'link' ? step('link', path, node.target) : step('folder', path);
+    if (node.kind === 'file' ? copies : node.kind !== 'link') written.add(`${root}/${path}`);
+    if (node.kind === 'folder') for (const [name, child] of node.entries) add(`${path}/${name}`, child);
+  };
+  for (const { path, before, after } of edits) {
+    written.add(dirname(`${root}/${path}`));
+    if (before) steps += step('remove', path);
+    if (before?.kind === 'folder') files += before.count;
+    if (after) add(path, after);
+  }
+  const owner = isPrivate ? undefined : store.owner;
+  await onDisk({ type: 'build', root, pool: poolPath(store, pool), copies, owner, steps }, files);
+  return [...written];
+}
+
+/** How the tree at `root` differs from its manifest. */
+export function inspectTree(store: Store, root: string, manifest: Folder, readsAll: boolean): Promise<Finding[]> {
+  store.catalog.refresh();
+  let expected = '';
+  let files = manifest.count;
+  for (const [path, node] of walk(manifest)) {
+    if (node.kind === 'file') {
+      const stamp = store.catalog.stamp(node.id);
+      expected += `${path}\0f${stamp?.size} ${stamp?.mtime} ${modeOf(node)} ${stamp?.crc}\0`;
+      if (readsAll) files += (stamp?.size ?? 0) / 16_384;
+    } else {
+      expected += `${path}\0${node.kind === 'link' ? `l${node.target}` : 'd'}\0`;
+    }
+  }
+  return onDisk({ type: 'inspect', root, readsAll, expected }, files);
+}
+
+/** `files` is about how many it holds, if that is known. */
+export async function removeBuiltTree(root: string, files = Infinity): Promise<void> {
+  await onDisk({ type: 'remove', root }, files);
+}
