@@ -3,6 +3,7 @@ import { identifier, path, timeLimit } from './fields.js';
 import { credentialsKeys } from './sections/credentials.js';
 import { daemonKeys } from './sections/daemon.js';
 import { fleetKeys } from './sections/fleet.js';
+import { checkPlaces } from './sections/places.js';
 import { plainTarget } from './sections/plain.js';
 import { puppetTarget } from './sections/puppet.js';
 import { reportKeys } from './sections/report.js';
@@ -29,6 +30,7 @@ export const configSchema = z
     ...stacksKeys,
     ...tasksKeys,
   })
+  .superRefine(checkPlaces)
   .superRefine(checkStacks);
 
 export type TargetConfig = z.output<typeof target>;

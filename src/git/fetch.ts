@@ -20,6 +20,7 @@ export interface Fetch {
   readonly signal: AbortSignal;
   /** Whether environments depend on its default branch, so that losing that is a fault. */
   readonly needsDefault: boolean;
+  readonly meanwhile: () => void;
 }
 
 /** Brings the whole mirror up to date. When nothing has changed, that costs one `ls-remote`. */
@@ -64,19 +65,26 @@ export async function fetchAll(fetch: Fetch, { afresh = false } = {}): Promise<R
   return refs;
 }
 
-/** The short cut for a push. It fails if one of the refs is gone. `meanwhile` is called once git is running. */
-export async function fetchSome(fetch: Fetch, known: Refs, refs: readonly string[], meanwhile: () => void): Promise<Refs> {
+/** The short cut for a push. It fails if one of the refs is gone. */
+export async function fetchSome(fetch: Fetch, known: Refs, refs: readonly string[]): Promise<Refs> {
   const { mirror } = fetch;
   // Without tips, git would tell the remote of every branch that it has.
   const tips = [...refs, known.head ?? ''].flatMap((ref) => resolveRef(known, ref)?.commit ?? []);
   const options = [...new Set(tips)].map((commit) => `--negotiation-tip=${commit}`);
-  const fetching = runFetch(fetch, mirror.gitDir, options, refs.map((ref) => `+${ref}:${ref}`));
+  const fetching = runFetch(
+    fetch,
+    mirror.gitDir,
+    options,
+    refs.map((ref) => `+${ref}:${ref}`),
+  );
   mirror.objects.open();
-  meanwhile();
   await fetching;
   const [branches, tags] = [new Map(known.branches), new Map(known.tags)];
   for (const ref of refs) {
-    (ref.startsWith('refs/heads/') ? branches : tags).set(shortName(ref), (await mirror.objects.require(`${ref}^{}`)).id);
+    (ref.startsWith('refs/heads/') ? branches : tags).set(
+      shortName(ref),
+      (await mirror.objects.require(`${ref}^{}`)).id,
+    );
   }
   const fetched = { head: known.head, branches, tags };
   mirror.saveRefs(fetched);
@@ -93,8 +101,14 @@ function runFetch(fetch: Fetch, gitDir: string, options: string[], refspecs: str
   return talk(fetch, gitDir, [...mirrorOptions, 'fetch', ...quiet, ...options, '--', fetch.access.url, ...refspecs]);
 }
 
-async function talk({ access, timeout, signal }: Fetch, gitDir: string | undefined, args: string[]): Promise<string> {
-  const result = await runGit(args, { gitDir, access, timeout, signal });
+async function talk(
+  { access, timeout, signal, meanwhile }: Fetch,
+  gitDir: string | undefined,
+  args: string[],
+): Promise<string> {
+  const running = runGit(args, { gitDir, access, timeout, signal });
+  meanwhile();
+  const result = await running;
   signal.throwIfAborted();
   if (!result.ok) throw diagnose(access.url, result);
   return result.stdout;

@@ -60,7 +60,8 @@ async function pack({ gitDir, objects }: Mirror, commits: Iterable<string>, sign
   };
   // Commits that were force-pushed away get refs while git collects. They go again, as each ref slows every fetch.
   let creations = '';
-  for (const commit of commits) if (await objects.read(commit)) creations += `update refs/retained/${commit} ${commit}\n`;
+  for (const commit of commits)
+    if (await objects.read(commit)) creations += `update refs/retained/${commit} ${commit}\n`;
   await git(['update-ref', '--stdin'], creations);
   await git(['gc', '--quiet', '--prune=1.day.ago']);
   await git(['update-ref', '--stdin'], await git(['for-each-ref', '--format=delete %(refname)', 'refs/retained']));

@@ -103,7 +103,10 @@ export class ObjectReader {
 
   private spawn(...args: string[]): Child {
     const env = { ...process.env, ...gitEnv };
-    const child = spawnGroup('git', ['--git-dir', this.gitDir, ...mirrorOptions, 'cat-file', ...args], { cwd: '/', env });
+    const child = spawnGroup('git', ['--git-dir', this.gitDir, ...mirrorOptions, 'cat-file', ...args], {
+      cwd: '/',
+      env,
+    });
     child.stdin.on('error', () => {}); // Its exit says more.
     child.stderr.resume();
     return child;
@@ -128,7 +131,9 @@ export class ObjectReader {
           need = next;
           break;
         }
-        this.requests.shift()?.resolve(id === undefined ? undefined : { id, type, size, data: rest.subarray(end + 1, next - 1) });
+        this.requests
+          .shift()
+          ?.resolve(id === undefined ? undefined : { id, type, size, data: rest.subarray(end + 1, next - 1) });
         rest = rest.subarray(next);
       }
       chunks = rest.length > 0 ? [rest] : [];

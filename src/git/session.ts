@@ -1,13 +1,11 @@
-import { buffer } from 'node:stream/consumers';
 import type { Config } from '../config/schema.js';
-import { Failure, toProblem, type Problem } from '../errors.js';
+import { toProblem, type Problem } from '../errors.js';
 import { looksLikeCommit, type Refs } from '../plan/refs.js';
 import { accessTo, publicUrl } from './access.js';
-import { readCommit } from './commits.js';
+import { readCommit, readSmallFile } from './commits.js';
 import { expand } from './expand.js';
 import { fetchAll, fetchCommit, fetchSome, type Fetch } from './fetch.js';
 import type { Mirrors } from './mirrors.js';
-import { MirrorDamaged } from './objects.js';
 import type { Repositories, Repository } from './repository.js';
 
 export interface SessionOptions {
@@ -19,7 +17,7 @@ export interface SessionOptions {
   readonly needsDefault: (remote: string) => boolean;
   /** A fetch has failed, and the last fetched refs stand in. */
   readonly stale: (problem: Problem) => void;
-  /** Called while a short cut waits for git, for work that needs no refs. */
+  /** Called while git talks to a remote, for work that needs no refs. It must not throw. */
   readonly meanwhile: () => void;
 }
 
@@ -30,7 +28,7 @@ export interface SessionRepository extends Repository {
   /** Like `refs`, but never by the short cut. */
   allRefs(): Promise<Refs>;
   /** Clones it again, once a run. */
-  heal(): Promise<void>;
+  heal(): Promise<Refs>;
 }
 
 export interface Session extends Repositories {
@@ -49,8 +47,15 @@ export function openSession(options: SessionOptions): Session {
       const url = publicUrl(remote);
       let repository = repositories.get(url);
       if (repository === undefined) {
-        const { config, mirrors, signal } = options;
-        const fetch = { mirror: mirrors.of(url), access, timeout: config.git_timeout, signal, needsDefault: options.needsDefault(url) };
+        const { config, mirrors, signal, meanwhile } = options;
+        const fetch = {
+          mirror: mirrors.of(url),
+          access,
+          timeout: config.git_timeout,
+          signal,
+          meanwhile,
+          needsDefault: options.needsDefault(url),
+        };
         repositories.set(url, (repository = openRepository(url, fetch, options, session)));
       }
       return repository;
@@ -65,7 +70,7 @@ function openRepository(remote: string, fetch: Fetch, options: SessionOptions, s
   let failure: unknown;
   let current: Promise<Refs> | undefined;
   let all: Promise<Refs> | undefined;
-  let healing: Promise<void> | undefined;
+  let healing: Promise<Refs> | undefined;
 
   function fallBack(error: unknown): Refs {
     signal.throwIfAborted();
@@ -92,7 +97,7 @@ function openRepository(remote: string, fetch: Fetch, options: SessionOptions, s
     if (known === undefined || wanted === 'all') return allRefs();
     if (wanted.length === 0) return known;
     try {
-      const refs = await mirror.locked(() => fetchSome(fetch, mirror.refs() ?? known, wanted, options.meanwhile), signal);
+      const refs = await mirror.locked(() => fetchSome(fetch, mirror.refs() ?? known, wanted), signal);
       fetched = 'some';
       return refs;
     } catch (error) {
@@ -142,19 +147,7 @@ function openRepository(remote: string, fetch: Fetch, options: SessionOptions, s
       const tree = await mirror.readTree((await readCommit(mirror.objects, commit)).tree);
       return expand(tree, { access, gitDir: mirror.gitDir, timeout, commit, repositories: session });
     },
-    async file(commit, path) {
-      if (path.includes('\n')) throw new Failure('unsafe_path', `The path "${path}" holds a line break.`);
-      const object = await mirror.objects.read(`${commit}:${path}`);
-      // Git says "missing" too when it cannot read the way there, and that must not pass for "no such file".
-      if (object === undefined) await absent(commit, path);
-      return object?.type === 'blob' ? (object.data ?? buffer(mirror.objects.stream(object))) : undefined;
-    },
-    heal: () => (healing ??= mirror.locked(async () => void (await fetchAll(fetch, { afresh: true })), signal)),
+    file: (commit, path) => readSmallFile(mirror.objects, commit, path),
+    heal: () => (healing ??= mirror.locked(() => fetchAll(fetch, { afresh: true }), signal)),
   };
-
-  async function absent(commit: string, path: string): Promise<void> {
-    const { data } = await mirror.objects.require(`${commit}^{tree}`);
-    const listed = ['100644', '100755'].some((mode) => data?.includes(`${mode} ${path}\0`));
-    if (listed) throw new MirrorDamaged(mirror.gitDir, `it lacks ${path} of ${commit}`);
-  }
 }

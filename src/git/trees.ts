@@ -6,7 +6,7 @@ import { decodeName } from '../system/names.js';
 import type { ObjectReader } from './objects.js';
 
 /** A few kilobytes of trees can describe billions of files. */
-export const mostFiles = 1_000_000;
+const mostFiles = 1_000_000;
 const deepest = 200;
 
 /** Shared by all mirrors, so that its bound holds however many there are. */
@@ -43,7 +43,10 @@ export function treeReader(objects: ObjectReader): (id: string) => Promise<Folde
     await Promise.all(waiting);
     const folder = folderOf(nodes);
     if (folder.count > mostFiles) {
-      throw new Failure('tree_too_large', `The tree holds more than ${mostFiles} files and folders. Split the repository.`);
+      throw new Failure(
+        'tree_too_large',
+        `The tree holds more than ${mostFiles} files and folders. Split the repository.`,
+      );
     }
     cache.set(objects.gitDir + id, folder);
     return folder;
@@ -63,10 +66,14 @@ export function treeReader(objects: ObjectReader): (id: string) => Promise<Folde
   return (id) => Promise.resolve(readTree(id, '', 0));
 }
 
-function treeEntries(data: Buffer | undefined, idBytes: number, path: string): Map<string, { mode: number; id: string }> {
+export function treeEntries(
+  data: Buffer | undefined,
+  idBytes: number,
+  path: string,
+): Map<string, { mode: number; id: string }> {
   if (data === undefined) throw unsafe(path);
   const entries = new Map<string, { mode: number; id: string }>();
-  for (let at = 0; at < data.length; ) {
+  for (let at = 0; at < data.length;) {
     const space = data.indexOf(32, at);
     const end = data.indexOf(0, space);
     if (space === -1 || end === -1 || end + idBytes >= data.length) throw unsafe(path);
@@ -81,5 +88,8 @@ function treeEntries(data: Buffer | undefined, idBytes: number, path: string): M
 
 function unsafe(path: string): Failure {
   const kinds = '"..", ".git", a name given twice or a malformed entry';
-  return new Failure('unsafe_path', `The commit holds "${path}", which is not safe to write (${kinds}). Push one without it.`);
+  return new Failure(
+    'unsafe_path',
+    `The commit holds "${path}", which is not safe to write (${kinds}). Push one without it.`,
+  );
 }

@@ -17,7 +17,10 @@ export function guardRemovals(removals: readonly Removal[], total: number): Map<
       const message = `This run would remove ${removals.length} of ${total} environments, so all stay. ${wayOut}`;
       held.set(name, { code: 'prune_guard', message });
     } else if (isProtected) {
-      held.set(name, { code: 'prune_protected', message: `Its branch is gone, but it is protected, so it stays. ${wayOut}` });
+      held.set(name, {
+        code: 'prune_protected',
+        message: `Its branch is gone, but it is protected, so it stays. ${wayOut}`,
+      });
     }
   }
   return held;

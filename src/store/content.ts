@@ -48,13 +48,10 @@ export class ContentSupply {
     const { store } = this;
     const folder = poolPath(store, pool);
     store.catalog.refresh();
-    let seen = this.pools.get(pool);
-    if (seen === undefined) {
-      makeFolder(storePath(store.dir, 'content'), { owner: store.owner });
-      makeFolder(folder, { owner: store.owner });
-      this.pools.set(pool, (seen = new Map()));
-    }
-    const state = seen;
+    const state = this.pools.get(pool) ?? new Map<string, Promise<void> | true>();
+    this.pools.set(pool, state);
+    makeFolder(storePath(store.dir, 'content'), { owner: store.owner });
+    makeFolder(folder, { owner: store.owner });
     const writes = new Set<Promise<void>>();
     const entered: Folder[] = [];
     const visit = (path: string, node: Node): void => {

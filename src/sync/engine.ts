@@ -59,4 +59,5 @@ export interface EnvironmentOptions {
   readonly target?: string;
 }
 
-export type RestartGate = (target: string, restart: () => Promise<void>) => Promise<void>;
+/** `signal` asks it to stop waiting; it then throws a `Failure` with the code `restart_deferred`. */
+export type RestartGate = (target: string, restart: () => Promise<void>, signal: AbortSignal) => Promise<void>;

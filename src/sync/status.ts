@@ -1,6 +1,16 @@
+import { join } from 'node:path';
+import type { Config, TargetConfig } from '../config/schema.js';
 import type { Problem } from '../errors.js';
 import type { LayerInfo } from '../plan/layer.js';
-import type { Run } from './run.js';
+import { directoryOf } from '../plan/naming.js';
+import type { Generation } from '../store/generation.js';
+import { checkFormat, storePath } from '../store/layout.js';
+import { readLive } from '../store/live.js';
+import { readPins } from '../store/pins.js';
+import { homeOf } from '../store/twin-file.js';
+import { readRuns, readSummary } from './run-log.js';
+import type { EnvironmentResult, Run } from './run.js';
+import { openTold } from './told.js';
 
 export interface Status {
   readonly ok: boolean;
@@ -37,4 +47,69 @@ export interface EnvironmentStatus {
   readonly layers: readonly LayerInfo[];
   readonly code?: string;
   readonly message?: string;
+}
+
+const recentRuns = 20;
+
+/** Reads from disk alone and takes no lock, so it answers during a run, and with no daemon. */
+export function readStatus(config: Config): Status {
+  checkFormat(config.state_dir);
+  const each = Object.entries(config.targets).map(([name, target]) => readTarget(config, name, target));
+  const targets = each.map(({ target }) => target);
+  const environments = each.flatMap((one) => one.environments);
+  return {
+    ok: targets.every(({ errors }) => errors.length === 0) && environments.every(({ state }) => state !== 'failed'),
+    targets,
+    environments,
+    runs: each
+      .flatMap(({ runs }) => runs)
+      .sort((a, b) => (a.finished_at < b.finished_at ? 1 : -1))
+      .slice(0, recentRuns),
+  };
+}
+
+function readTarget(config: Config, name: string, { type, dir }: TargetConfig) {
+  checkFormat(storePath(dir));
+  const home = homeOf(config.state_dir, dir);
+  const { troubled, ...summary } = readSummary(home);
+  const pins = readPins(config, name);
+  const describe = (
+    environment: string,
+    branch: string,
+    live?: Generation,
+    trouble?: EnvironmentResult,
+  ): EnvironmentStatus => {
+    const pinned = pins.has(environment) && (live !== undefined || trouble?.action === 'failed');
+    const problem = trouble?.code === 'pinned' ? undefined : trouble;
+    return {
+      target: name,
+      name: environment,
+      branch,
+      state: problem?.action === 'failed' ? 'failed' : pinned ? 'pinned' : problem ? 'held' : 'live',
+      pinned,
+      path: join(dir, directoryOf(environment)),
+      generation: live?.id ?? null,
+      commit: live?.commit ?? null,
+      subject: live?.subject ?? null,
+      author: live?.author ?? null,
+      live_at: live?.created_at ?? null,
+      layers: live?.layers ?? [],
+      ...(problem && { code: problem.code, message: problem.message }),
+    };
+  };
+  const others = new Set(troubled.filter(({ code }) => code !== 'pinned'));
+  const environments = [...readLive(dir).values()].map((live) => {
+    const trouble = troubled.find(
+      (one) => one.name === live.environment && (one.branch === live.branch || one.action === 'failed'),
+    );
+    if (trouble) others.delete(trouble);
+    return describe(live.environment, live.branch, live, trouble);
+  });
+  for (const trouble of others) environments.push(describe(trouble.name, trouble.branch, undefined, trouble));
+  environments.sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
+
+  const runs: Run[] = [];
+  for (const run of readRuns(home)) if (runs.push(run) === recentRuns) break;
+  const target: TargetStatus = { name, type, dir, ...summary, restart_owed: openTold(home).told.restart !== undefined };
+  return { target, environments, runs };
 }

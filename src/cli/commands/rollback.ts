@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { print } from '../output.js';
+import { printRun } from '../print-run.js';
+import { examples } from '../program.js';
+
+export function define(program: Command): void {
+  program
+    .command('rollback')
+    .description('return an environment to its previous generation, and pin it there')
+    .argument('<environment>')
+    .option('--to <commit|generation>', 'go to this in place of the previous generation')
+    .option('--target <name>', 'the target, if several have that environment')
+    .option('--json', 'print the run as JSON')
+    .addHelpText('after', examples('gitroots rollback base', 'gitroots rollback production --to 9fceb02'))
+    .action(
+      async (
+        name: string,
+        { json, ...options }: { to?: string; target?: string; json?: boolean },
+        command: Command,
+      ) => {
+        const { withEngine } = await import('../engine.js');
+        const run = await withEngine(command, (engine) => engine.rollback(name, { trigger: 'cli', ...options }));
+        printRun(run, { json });
+        if (run.ok && !json) print(`${name} is pinned until "gitroots unpin ${name}".`);
+      },
+    );
+}

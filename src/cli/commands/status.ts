@@ -1,0 +1,51 @@
+import type { Command } from 'commander';
+import type { Status } from '../../sync/status.js';
+import { becomeStateOwner } from '../identity.js';
+import { age, print, printJson, table } from '../output.js';
+import { configOf, examples } from '../program.js';
+
+export function define(program: Command): void {
+  program
+    .command('status')
+    .description('show what is live in each environment, and what is wrong')
+    .option('--target <name>', 'only this target')
+    .option('--fleet', 'show every node of the fleet')
+    .option('--json', 'print JSON, with every layer and the recent runs')
+    .addHelpText('after', examples('gitroots status', 'gitroots status --json', 'gitroots status --fleet'))
+    .action(status);
+}
+
+async function status(
+  { target, fleet, json = false }: { target?: string; fleet?: boolean; json?: boolean },
+  command: Command,
+): Promise<void> {
+  const [config, { readStatus }] = await Promise.all([configOf(command), import('../../sync/status.js')]);
+  if (target !== undefined) {
+    const { selectTargets } = await import('../../sync/find-environment.js');
+    config.targets = Object.fromEntries(selectTargets(config, target));
+  }
+  if (fleet) return (await import('../../fleet/status-command.js')).printFleetStatus(config, { json });
+  await becomeStateOwner(config);
+  (json ? printJson : printStatus)(readStatus(config));
+}
+
+function printStatus({ targets, environments }: Status): void {
+  const rows = environments.map((one) => [
+    one.target,
+    one.name,
+    one.branch,
+    one.commit?.slice(0, 12) ?? '-',
+    one.state,
+    age(one.live_at),
+    one.subject?.slice(0, 50) ?? '',
+  ]);
+  if (rows.length > 0)
+    print(`${table([['TARGET', 'ENVIRONMENT', 'BRANCH', 'COMMIT', 'STATE', 'AGE', 'SUBJECT'], ...rows])}\n`);
+  for (const { name, last_run_at, last_success_at, restart_owed } of targets) {
+    const success = last_success_at === null ? 'none has succeeded' : `last success ${age(last_success_at)} ago`;
+    const runs =
+      last_run_at === null ? 'no run yet. Run "gitroots sync"' : `last run ${age(last_run_at)} ago, ${success}`;
+    print(`${name}: ${runs}${restart_owed ? '; a restart is owed' : ''}.`);
+  }
+  for (const { message } of [...targets.flatMap(({ errors }) => errors), ...environments]) if (message) print(message);
+}

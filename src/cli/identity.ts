@@ -1,0 +1,31 @@
+import { statSync } from 'node:fs';
+import type { Config } from '../config/schema.js';
+import { UsageError } from '../errors.js';
+import { ifExists } from '../system/files.js';
+
+/**
+ * Root becomes the owner of `state_dir`, so that `sudo gitroots rollback` leaves nothing that the daemon cannot write.
+ * Any other user is refused.
+ */
+export async function becomeStateOwner({ state_dir }: Config): Promise<void> {
+  const owner = ifExists(() => statSync(state_dir));
+  const me = process.getuid?.();
+  if (owner === undefined || owner.uid === me) return;
+  const { lookUp } = await import('../system/accounts.js');
+  const [name, , , gid = String(owner.gid), , home = state_dir] = lookUp('passwd', String(owner.uid)) ?? [];
+  if (me !== 0) {
+    throw new UsageError(
+      'wrong_user',
+      `${state_dir} belongs to ${name ?? `user ${owner.uid}`}. Run gitroots as that user, or with sudo.`,
+    );
+  }
+  const system = process as typeof process & { initgroups(user: string, group: number): void };
+  if (name === undefined) process.setgroups?.([]);
+  else system.initgroups(name, Number(gid));
+  process.setgid?.(Number(gid));
+  process.setuid?.(owner.uid);
+  // Git and ssh find their config and keys by these.
+  Object.assign(process.env, { HOME: home, USER: name ?? '', LOGNAME: name ?? '' });
+  for (const variable of ['XDG_CONFIG_HOME', 'SUDO_UID']) delete process.env[variable];
+  process.chdir('/');
+}

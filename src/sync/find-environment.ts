@@ -1,0 +1,48 @@
+import type { Config, TargetConfig } from '../config/schema.js';
+import { UsageError } from '../errors.js';
+import { directoryOf } from '../plan/naming.js';
+import { isSafeName } from '../plan/paths.js';
+import { readHistory, type HistoryEntry } from '../store/history.js';
+import { checkFormat, storePath } from '../store/layout.js';
+import { readLive } from '../store/live.js';
+import { readPins } from '../store/pins.js';
+
+export interface Found {
+  readonly target: string;
+  readonly environment: string;
+  readonly history: HistoryEntry[];
+}
+
+/** All targets, or the one that is named. */
+export function selectTargets(config: Config, only: string | undefined): [string, TargetConfig][] {
+  const all = Object.entries(config.targets);
+  const selected = all.filter(([name]) => only === undefined || name === only);
+  if (selected.length > 0) return selected;
+  throw new UsageError(
+    'unknown_target',
+    `There is no target "${only}". The config has: ${all.map(([name]) => name).join(', ')}.`,
+  );
+}
+
+/** An environment that is or was live, by its name or its directory's. */
+export function findEnvironment(config: Config, name: string, only: string | undefined): Found {
+  const directory = directoryOf(name);
+  const candidates = isSafeName(directory) && Buffer.byteLength(directory) <= 255 ? selectTargets(config, only) : [];
+  const found = candidates.flatMap(([target, { dir }]): Found[] => {
+    checkFormat(storePath(dir));
+    const live = [...readLive(dir).values()].find(({ environment }) => directoryOf(environment) === directory);
+    const pinned = [...readPins(config, target).keys()].find((environment) => directoryOf(environment) === directory);
+    const history = readHistory(dir, name, live);
+    return pinned !== undefined || history.length > 0
+      ? [{ target, environment: live?.environment ?? pinned ?? name, history }]
+      : [];
+  });
+  const [first, second] = found;
+  if (first === undefined)
+    throw new UsageError('unknown_environment', `There is no environment "${name}". "gitroots status" lists them.`);
+  if (second === undefined) return first;
+  throw new UsageError(
+    'ambiguous_environment',
+    `"${name}" is in ${found.map(({ target }) => target).join(' and ')}. Pick one with --target.`,
+  );
+}

@@ -1,0 +1,115 @@
+import { EventEmitter } from 'node:events';
+import type { Pin } from '../store/pins.js';
+import { newId } from '../system/ids.js';
+import type { VerifyOptions } from './engine.js';
+import { isPush } from './hints.js';
+import type { EnvironmentResult, Hint, Run, Trigger } from './run.js';
+
+/** Work other than following git. */
+export type Task =
+  | ({ readonly type: 'verify' } & VerifyOptions)
+  | { readonly type: 'tidy' }
+  | { readonly type: 'rollback'; readonly environment: string; readonly to: string | undefined }
+  | { readonly type: 'unpin'; readonly environment: string }
+  | { readonly type: 'adopt-pin'; readonly environment: string; readonly pin: Pin | undefined };
+
+/** One target's share of a run, from the first hint until it ends. */
+export interface Request {
+  readonly id: string;
+  readonly requestedAt: string;
+  readonly triggers: Set<Trigger>;
+  /** By their JSON, so that repeats cost nothing. */
+  readonly hints: Map<string, Hint>;
+  readonly task?: Task;
+  /** Pushes that a running sync has not yet let ahead, and what came of those that it has. */
+  readonly pushes: Map<string, Hint>;
+  readonly early: EnvironmentResult[];
+  /** Why a task was not carried out, if that was the caller's mistake. */
+  refusal?: Error;
+  readonly done: Promise<Run>;
+  readonly finish: (run: Run) => void;
+}
+
+/** Past this many different hints, one full fetch is quicker. */
+const mostHints = 200;
+
+/** Runs one target's requests in turn. Hints that arrive during a run merge into one next run. */
+export class Queue extends EventEmitter<{ hint: [] }> {
+  readonly waiting: Request[] = [];
+  running: Request | undefined;
+  /** Resolves when nothing is running or waiting. */
+  idle: Promise<void> = Promise.resolve();
+
+  /** `carryOut` finishes the request, and never rejects. */
+  constructor(private readonly carryOut: (request: Request) => Promise<void>) {
+    super();
+  }
+
+  addHint(hint: Hint): Request {
+    const request = (standsAlone(hint) ? undefined : this.mergeable()) ?? this.append();
+    const kept = request.hints.size < mostHints || hint.branch !== undefined ? hint : { trigger: hint.trigger };
+    const key = JSON.stringify(kept);
+    request.triggers.add(hint.trigger);
+    request.hints.set(key, kept);
+    if (isPush(kept) && !standsAlone(kept)) request.pushes.set(key, kept);
+    this.start();
+    if (hint.trigger !== 'retry') this.emit('hint');
+    return request;
+  }
+
+  addTask(task: Task, trigger: Trigger): Request {
+    const same =
+      'environment' in task
+        ? undefined
+        : this.waiting.find((other) => JSON.stringify(other.task) === JSON.stringify(task));
+    const request = same ?? this.append(task);
+    request.triggers.add(trigger);
+    this.start();
+    return request;
+  }
+
+  /** The next request with pushes that may go ahead of the running one. None may pass a waiting pin. */
+  withPushes(): Request | undefined {
+    return this.waiting.some(changesPin) ? undefined : this.waiting.find(({ pushes }) => pushes.size > 0);
+  }
+
+  private mergeable(): Request | undefined {
+    const open = this.waiting.slice(this.waiting.findLastIndex(changesPin) + 1);
+    return open.find(({ task, hints }) => task === undefined && ![...hints.values()].some(standsAlone));
+  }
+
+  private append(task?: Task): Request {
+    let finish: (run: Run) => void = () => {};
+    const done = new Promise<Run>((resolve) => (finish = resolve));
+    const requestedAt = new Date().toISOString();
+    const request: Request = {
+      id: newId(),
+      requestedAt,
+      triggers: new Set(),
+      hints: new Map(),
+      pushes: new Map(),
+      early: [],
+      task,
+      done,
+      finish,
+    };
+    this.waiting.push(request);
+    return request;
+  }
+
+  private start(): void {
+    if (this.running !== undefined) return;
+    const drain = async (): Promise<void> => {
+      while ((this.running = this.waiting.shift())) await this.carryOut(this.running);
+    };
+    this.idle = drain();
+  }
+}
+
+function standsAlone({ dryRun, adopt, forcePrune }: Hint): boolean {
+  return Boolean(dryRun || adopt || forcePrune);
+}
+
+function changesPin({ task }: Request): boolean {
+  return task !== undefined && 'environment' in task;
+}

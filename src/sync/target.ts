@@ -1,0 +1,71 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Config, TargetConfig } from '../config/schema.js';
+import type { SourceConfig } from '../config/sections/source.js';
+import { publicUrl } from '../git/access.js';
+import { matchesAny } from '../plan/patterns.js';
+import { checkFormat, storePath } from '../store/layout.js';
+import type { Occupant } from '../store/live.js';
+import { openStore, type Store } from '../store/store.js';
+import { homeOf } from '../store/twin-file.js';
+import { resolveOwner } from '../system/accounts.js';
+import { createMaster } from '../targets/index.js';
+import type { Master } from '../targets/master.js';
+
+export interface Target {
+  readonly name: string;
+  readonly config: TargetConfig;
+  readonly configFile: string | undefined;
+  readonly sources: readonly Source[];
+  readonly master: Master;
+  readonly store: Store;
+  /** What the last run saw in `dir`. */
+  occupants?: Map<string, Occupant>;
+}
+
+export interface Source {
+  readonly config: SourceConfig;
+  readonly name: string;
+  /** Without a password or token. */
+  readonly remote: string;
+}
+
+/** Reads templates and accounts, and changes nothing. The store of `earlier` goes on, with its caches, if it can. */
+export function openTarget(name: string, config: TargetConfig, top: Config, earlier?: Target): Target {
+  checkFormat(storePath(config.dir));
+  const master = createMaster(name, config, top);
+  const options = {
+    ...homeOf(top.state_dir, config.dir),
+    owner: resolveOwner(`targets.${name}`, config),
+    copies: config.link === 'copy',
+    absoluteLinks: master.absoluteLinks,
+  };
+  const same = earlier !== undefined && isDeepStrictEqual({ ...earlier.store, ...options }, earlier.store);
+  return {
+    name,
+    config,
+    configFile: 'config_file' in config ? config.config_file : undefined,
+    sources: nameSources(config.sources),
+    master,
+    store: same ? earlier.store : openStore(options),
+  };
+}
+
+export function isProtected({ config, master }: Target, name: string, isDefault: boolean): boolean {
+  return (
+    isDefault ||
+    name === master.naming.base ||
+    master.naming.protected.includes(name) ||
+    matchesAny(config.protected, name)
+  );
+}
+
+function nameSources(sources: readonly SourceConfig[]): Source[] {
+  const taken = new Set(sources.map(({ name }) => name));
+  return sources.map((config, at) => {
+    const remote = publicUrl(config.remote);
+    const short = /([^/:]+?)(\/?\.git)?\/*$/.exec(remote)?.[1] ?? remote;
+    const name = config.name ?? (taken.has(short) ? `${short}-${at + 1}` : short);
+    taken.add(name);
+    return { config, name, remote };
+  });
+}
