@@ -2,6 +2,19 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { HttpError } from './route.js';
 
+/**
+ * A browser repeats a Basic password by itself, also in a request that another site has it make. So only routes that
+ * change nothing take one.
+ */
+export function requireApiToken(headers: IncomingHttpHeaders, tokens: readonly string[], readOnly: boolean): void {
+  const key = 'api.token or api.token_file';
+  if (!readOnly || tokens.length === 0) return requireBearer(headers, tokens, key);
+  if (matchesAny(bearerToken(headers) ?? basicCredentials(headers)?.password, tokens)) return;
+  throw new HttpError(401, 'unauthorized', `Send the token that ${key} sets, as a Bearer or as a Basic password.`, {
+    'WWW-Authenticate': 'Basic realm="gitroots", charset="UTF-8"',
+  });
+}
+
 /** Refuses a request that does not bear one of `tokens`. `key` is the config key that sets them. */
 export function requireBearer(headers: IncomingHttpHeaders, tokens: readonly string[], key: string): void {
   if (tokens.length === 0) throw notConfigured(key);

@@ -1,20 +1,43 @@
 import type { IncomingMessage } from 'node:http';
+import { Transform, finished } from 'node:stream';
 import { messageOf } from '../errors.js';
 import { HttpError } from './route.js';
 
 const megabyte = 1024 * 1024;
 export const bodyLimit = 25 * megabyte;
 
+/** A signature can be checked only once the body is in, so anybody can make us hold one. This bounds their sum. */
+const heldLimit = 4 * bodyLimit;
+/** An ordinary push is smaller than this, and is never turned away. */
+const small = 128 * 1024;
+let held = 0;
+
 /** The body's bytes as they were sent, which is what forges sign. */
 export async function readBody(message: IncomingMessage, limit = bodyLimit): Promise<Buffer> {
   const { default: getRawBody } = await import('raw-body');
+  let size = 0;
+  const meter = new Transform({
+    transform(chunk: Buffer, _, done) {
+      size += chunk.length;
+      held += chunk.length;
+      if (size <= small || held <= heldLimit) return done(null, chunk);
+      done(new HttpError(503, 'busy', 'Too many large bodies are arriving at once.', { 'Retry-After': '5' }));
+    },
+  });
+  const unwatch = finished(message, (error) => error && meter.destroy(error));
   try {
-    return await getRawBody(message, { limit, length: message.headers['content-length'] });
+    return await getRawBody(message.pipe(meter), { limit, length: message.headers['content-length'] });
   } catch (error) {
+    if (error instanceof HttpError) throw error;
     if (error instanceof Error && 'status' in error && error.status === 413) {
       throw new HttpError(413, 'body_too_large', `The body is larger than ${limit / megabyte} MB.`);
     }
     throw new HttpError(400, 'body_incomplete', `The body did not arrive whole (${messageOf(error)}).`);
+  } finally {
+    unwatch();
+    message.unpipe(meter);
+    meter.destroy();
+    held -= size;
   }
 }
 

@@ -72,11 +72,9 @@ export function route<Parameters extends z.ZodObject>(definition: Route<Paramete
 
 export const refusal = z.object({ code: z.string(), message: z.string() }).meta({ id: 'Refusal' });
 
-const flagHelp = 'must be true or false';
+const spelledFlag = z.stringbool({ truthy: ['true', '1', 'yes', 'on', ''], falsy: ['false', '0', 'no', 'off'] });
 
 /** A boolean parameter: JSON's, or in a query `true`, `1`, `yes`, `on`, their opposites, or the bare name. */
 export const flag = z
-  .union([z.boolean(), z.stringbool({ truthy: ['true', '1', 'yes', 'on', ''], falsy: ['false', '0', 'no', 'off'] })], {
-    error: flagHelp,
-  })
+  .preprocess((value) => spelledFlag.safeParse(value).data ?? value, z.boolean('must be true or false'))
   .default(false);

@@ -19,14 +19,11 @@ const listen = z
 const never = /^(off|no|false|never)$/i;
 
 /** `false` once parsed, if it is turned off. */
-const schedule = z.union([
-  z
-    .string()
-    .transform((value) => value.trim().split(/\s+/).join(' '))
-    .refine((value) => never.test(value) || isCron(value), 'must be a cron expression such as "*/5 * * * *", or off')
-    .transform((value) => (never.test(value) ? (false as const) : value)),
-  z.literal(false),
-]);
+const schedule = z
+  .string()
+  .transform((value) => value.trim().split(/\s+/).join(' '))
+  .refine((value) => never.test(value) || isCron(value), 'must be a cron expression such as "*/5 * * * *", or off')
+  .transform((value) => (never.test(value) ? false : value));
 
 function isCron(expression: string): boolean {
   // Loaded only for a config that has a schedule of its own, as every command reads the config.

@@ -1,0 +1,55 @@
+import type { Run } from '../../sync/run.js';
+
+/** A first sync may create thousands. */
+const shownLines = 30;
+const actions = ['created', 'updated', 'removed', 'held', 'failed'] as const;
+
+export function runView(run: Run): object {
+  const steps = Object.entries(run.steps);
+  const sum = steps.reduce((total, [, ms]) => total + ms, 0) || 1;
+  let before = 0;
+  const lines = [
+    ...run.errors.map(({ message }) => ({ tone: 'bad', text: message })),
+    ...run.warnings.map(({ message }) => ({ tone: 'warn', text: message })),
+    ...run.drift.map(({ path, kind, repaired, kept }) => ({
+      tone: 'warn',
+      text: `${path} was found ${kind}${repaired ? ', and repaired' : ''}.${kept ? ` The edit is in ${kept}.` : ''}`,
+    })),
+    ...run.environments
+      .filter(({ action }) => action !== 'unchanged' && action !== 'failed')
+      .map(({ name, action, commit }) => ({ tone: 'plain', text: `${name} ${action} ${commit?.slice(0, 8) ?? ''}` })),
+  ];
+  return {
+    id: run.id,
+    tone: run.ok ? 'good' : 'bad',
+    result: run.ok ? 'ok' : 'failed',
+    at: run.finished_at,
+    targets: run.targets.join(', '),
+    triggers: run.triggers.join(', '),
+    summary: summary(run),
+    took: duration(Date.parse(run.finished_at) - Date.parse(run.started_at)),
+    steps: steps.map(([name, ms]) => {
+      const [x, width] = [before, ms].map((part) => ((100 * part) / sum).toFixed(1));
+      before += ms;
+      return { name, took: duration(ms), x, width };
+    }),
+    firstError: run.errors[0]?.message.split('\n', 1)[0],
+    lines: lines.slice(0, shownLines),
+    more: Math.max(0, lines.length - shownLines),
+  };
+}
+
+function summary(run: Run): string {
+  const phrases = actions.flatMap((action) => {
+    const names = run.environments.filter((environment) => environment.action === action).map(({ name }) => name);
+    return names.length === 0 ? [] : `${names.length > 2 ? names.length : names.join(' and ')} ${action}`;
+  });
+  if (run.drift.length > 0) phrases.push(`${run.drift.length} edited by hand`);
+  if (run.restarted.length > 0) phrases.push('master restarted');
+  if (run.flushed.length > 0) phrases.push('cache flushed');
+  return `${run.dry_run ? 'dry run: ' : ''}${phrases.join(', ') || 'no change'}`;
+}
+
+function duration(ms: number): string {
+  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+}

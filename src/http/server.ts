@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import * as http from 'node:http';
+import * as https from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
+import type { Config } from '../config/schema.js';
+import type { Certificate } from '../daemon/credentials.js';
+import { Failure, errorCode, messageOf } from '../errors.js';
+
+export interface Server {
+  readonly url: string;
+  /** For new connections. A server that started without TLS stays so. */
+  setCertificate(certificate: Certificate): void;
+  stopAccepting(): void;
+  /** Gives answers under way a moment, then cuts every connection. */
+  close(): Promise<void>;
+}
+
+/** These bound how long a request may take to arrive. The wait for a run has no limit. */
+export const limits = { headersTimeout: 10_000, requestTimeout: 60_000, connectionsCheckingInterval: 2000 };
+const maxConnections = 1024;
+const lingerMs = 2000;
+
+export async function listen(
+  handle: http.RequestListener,
+  { host, port }: Config['listen'],
+  certificate: Certificate | undefined,
+  timeouts = limits,
+): Promise<Server> {
+  const server = certificate
+    ? https.createServer({ ...timeouts, ...certificate, handshakeTimeout: timeouts.headersTimeout }, handle)
+    : http.createServer(timeouts, handle);
+  server.maxConnections = maxConnections;
+  try {
+    await once(server.listen(port, host), 'listening');
+  } catch (error) {
+    const advice = errorCode(error) === 'EADDRINUSE' ? 'Is gitroots running already? If not, change' : 'Change';
+    throw new Failure('listen_failed', `Cannot listen (${messageOf(error)}). ${advice} "listen" in the config.`);
+  }
+  const bound = server.address() as AddressInfo;
+  const closed = new Promise((resolve) => server.once('close', resolve));
+  return {
+    url: `${certificate ? 'https' : 'http'}://${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`,
+    setCertificate(next) {
+      if (server instanceof https.Server) server.setSecureContext(next);
+    },
+    stopAccepting: () => void server.close(),
+    async close() {
+      server.closeIdleConnections();
+      await Promise.race([closed, setTimeout(lingerMs, undefined, { ref: false })]);
+      server.closeAllConnections();
+    },
+  };
+}

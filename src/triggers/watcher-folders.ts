@@ -1,0 +1,34 @@
+import { watch } from 'chokidar';
+import { messageOf } from '../errors.js';
+import type { Log } from '../part.js';
+
+export interface FolderWatch {
+  readonly ready: Promise<void>;
+  close(): Promise<void>;
+}
+
+/**
+ * Reports changes to the wanted entries of some folders. It neither descends nor follows links, so it costs one inotify
+ * watch a folder, however many files lie behind the links.
+ */
+export function watchFolders(
+  folders: readonly string[],
+  wanted: (path: string) => boolean,
+  changed: (path: string) => void,
+  log: Log,
+): FolderWatch {
+  const watcher = watch([...folders], {
+    depth: 0,
+    followSymlinks: false,
+    ignoreInitial: true,
+    ignorePermissionErrors: true,
+    atomic: false,
+    ignored: (path) => !folders.includes(path) && !wanted(path),
+  });
+  watcher.on('all', (_, path) => changed(path));
+  watcher.on('error', (error) => log.warn(`Cannot watch ${folders.join(', ')}: ${messageOf(error)}`));
+  let settle = (): void => {};
+  const ready = new Promise<void>((resolve) => (settle = resolve));
+  watcher.once('ready', settle);
+  return { ready, close: () => watcher.close().finally(settle) };
+}
