@@ -26,7 +26,7 @@ async function routes() {
   const engine = createEngine(parseConfig(config, join(folder, 'gitroots.yaml')));
   const parts = await startParts(engine, 'daemon');
   try {
-    return allRoutes({ engine, parts: [await startWebhooks({ engine, mode: 'daemon' }), ...parts.all] });
+    return allRoutes({ engine, parts: [startWebhooks({ engine, mode: 'daemon' }), ...parts.all] });
   } finally {
     await engine.close();
     await parts.stop();

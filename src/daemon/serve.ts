@@ -49,7 +49,11 @@ export async function serve(config: Config, signals: Signals): Promise<void> {
     const server = await listen(app.handle, config.listen, certificate);
     // The engine goes first, so that whoever waits for a run gets an answer, and the parts hear of the last one.
     undo.unshift(() => server.close());
-    undo.push(() => Promise.all([server.stopAccepting(), app.abort(), engine.close()]));
+    undo.push(() => {
+      server.stopAccepting();
+      app.abort();
+      return engine.close();
+    });
 
     const schedule = startSchedule(engine, log);
     const watcher = watchTargets(engine, log);
