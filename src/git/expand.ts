@@ -1,6 +1,8 @@
 import type { Folder } from '../plan/manifest.js';
 import type { Access } from './access.js';
+import { withLfsContent } from './lfs.js';
 import type { Repositories } from './repository.js';
+import { withSubmodules } from './submodules.js';
 
 export interface ExpandContext {
   readonly access: Access;
@@ -13,6 +15,7 @@ export interface ExpandContext {
 }
 
 /** Turns a tree's submodules and LFS pointers into content. */
-export function expand(tree: Folder, _context: ExpandContext): Promise<Folder> {
-  return Promise.resolve(tree);
+export async function expand(tree: Folder, context: ExpandContext): Promise<Folder> {
+  // In this order, since a repository's attributes do not reach into its submodules.
+  return withSubmodules(await withLfsContent(tree, context), context.access.url, context.repositories);
 }

@@ -17,8 +17,6 @@ interface Login {
 
 // printf is built into the shell, so no process has the token among its arguments.
 const helper = String.raw`!f() { [ "$1" != get ] || printf 'username=%s\npassword=%s\n' "$GITROOTS_GIT_USER" "$GITROOTS_GIT_TOKEN"; }; f`;
-/** GitHub and Gitea take a token in the user's place. Theirs have 40 characters. */
-const tokenLength = 20;
 
 /** What makes git, and git-lfs, use the credentials that match an HTTP remote. */
 export function httpEnvironment(address: Address, matches: readonly Match[]): Environment {
@@ -57,7 +55,7 @@ export function httpEnvironment(address: Address, matches: readonly Match[]): En
 /** What is typed into the URL comes first; a user name alone goes with the configured token. */
 function loginFor(address: Address, matches: readonly Match[]): Login | undefined {
   const { user, password } = userOf(address);
-  if (user.length >= tokenLength) registerSecret(user);
+  if (looksLikeToken(user)) registerSecret(user);
   if (password !== undefined) {
     registerSecret(password);
     return oneLine({ user, token: password, scope: address });
@@ -91,7 +89,12 @@ function helperSettings({ user, token, scope }: Login): Setting[] {
     helper,
   ]);
   // The operator's helpers may know a plain user's password.
-  if (token === '' && user.length < tokenLength) return scoped;
+  if (token === '' && !looksLikeToken(user)) return scoped;
   // The empty helper drops them, as they would answer first, or save our token. git-lfs needs to be told to pass the path.
   return [['credential.helper', ''], ['credential.useHttpPath', 'true'], ...scoped];
+}
+
+/** GitHub and Gitea take a token in the user's place. Theirs have 40 characters. */
+export function looksLikeToken(user: string): boolean {
+  return user.length >= 20 && !user.includes('@');
 }

@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { CommandResult } from '../system/command.js';
+import { removeTree } from '../system/files.js';
+import type { Access } from './access.js';
+import { parseAddress } from './address.js';
+import { runGit } from './command.js';
+import type { Pointer } from './lfs-pointers.js';
+
+interface LfsFetch {
+  readonly access: Access;
+  /** Whether its URL is that of the LFS server itself. Otherwise git-lfs works that out from the remote's. */
+  readonly isEndpoint: boolean;
+  /** The mirror that keeps the objects. */
+  readonly gitDir: string;
+  readonly timeout: number;
+}
+
+/**
+ * git-lfs fetches by commit, and obeys the `.lfsconfig` that it finds. So it runs in a repository made for the
+ * occasion, whose only commit holds the wanted pointers and nothing that a pusher wrote.
+ */
+export async function runLfsFetch(objects: readonly Pointer[], fetch: LfsFetch): Promise<CommandResult> {
+  const { access, timeout } = fetch;
+  const storage = join(fetch.gitDir, 'lfs');
+  const gitDir = join(storage, `request-${process.pid}`);
+  const url = access.url.startsWith('/') ? pathToFileURL(access.url).href : access.url;
+  const settings = [
+    `remote.origin.url=${url}`,
+    'lfs.transfer.maxretries=2',
+    ...(fetch.isEndpoint ? [`lfs.url=${url}`] : []),
+  ];
+  const preparations = [
+    () => runGit(['init', '--quiet', '--bare', '--template=', '--initial-branch=wanted', gitDir], { timeout }),
+    // Given by -c, this would apply to a local remote's storage as well.
+    () => runGit(['config', 'lfs.storage', storage], { gitDir, timeout }),
+    () => runGit(['fast-import', '--quiet'], { gitDir, timeout, input: commitOf(objects) }),
+  ];
+  try {
+    await removeTree(gitDir);
+    for (const prepare of preparations) {
+      const result = await prepare();
+      if (!result.ok) return result;
+    }
+    const args = [
+      ...settings.flatMap((setting) => ['-c', setting]),
+      'lfs',
+      'fetch',
+      '--include=',
+      '--exclude=',
+      'origin',
+      'wanted',
+    ];
+    return await runGit(args, { gitDir, cwd: gitDir, timeout, access, env: overHttps(access) });
+  } finally {
+    await removeTree(gitDir);
+  }
+}
+
+function commitOf(objects: readonly Pointer[]): string {
+  const files = objects.map(({ oid, size }) => {
+    const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${oid}\nsize ${size}\n`;
+    return `M 100644 inline ${oid}\ndata ${pointer.length}\n${pointer}\n`;
+  });
+  return `commit refs/heads/wanted\ncommitter gitroots <> 0 +0000\ndata 0\n${files.join('')}`;
+}
+
+/** An SSH remote only hands out a ticket. The files come over HTTPS, which may need that host's CA or proxy. */
+function overHttps(access: Access): Access['env'] {
+  const address = parseAddress(access.url);
+  if (address?.scheme !== 'ssh') return {};
+  return { ...access.onward(`https://${address.host}/${address.path.replace(/^\//, '')}`).env, ...access.env };
+}

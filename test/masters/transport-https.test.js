@@ -1,0 +1,195 @@
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, readFileSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import test from 'ava';
+import { commandLines, filesHolding, lfsPointer, sha256, startGitServer, startProxy } from '../support/git-server.js';
+import { scratch, writeFiles } from '../support/scratch.js';
+import { actions, gitroots, makeSite } from '../support/site.js';
+import { startSshd } from './support/sshd.js';
+
+const certificates = scratch();
+const openssl = (args) =>
+  execFileSync('openssl', `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 ${args}`.split(' '), {
+    cwd: certificates,
+    stdio: 'pipe',
+  });
+openssl('-subj /CN=ca -keyout ca.key -out ca.pem');
+openssl('-subj /CN=other -keyout other.key -out other.pem');
+openssl(
+  '-subj /CN=git -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE -keyout git.key -out git.pem',
+);
+const ca = join(certificates, 'ca.pem');
+const tls = { key: readFileSync(join(certificates, 'git.key')), cert: readFileSync(join(certificates, 'git.pem')) };
+const token = randomBytes(12).toString('hex');
+const tracked = { '.gitattributes': '*.bin filter=lfs diff=lfs merge=lfs -text\n' };
+
+async function served(t) {
+  const site = makeSite(t);
+  site.remote.commit('main', { 'states/a.sls': 'one', ...tracked });
+  const server = await startGitServer(t, site.root, { login: `oauth2:${token}`, tls });
+  const remote = `${server.url}/remote.git`;
+  const use = (keys) =>
+    site.configure({ sources: [{ remote }] }, { credentials: [{ url: remote, token, ca, ...keys }] });
+  use({});
+  return { site, server, use, error: async () => (await site.sync()).errors[0] };
+}
+
+test('HTTPS needs the private CA, unless checking is turned off', async (t) => {
+  const { server, use, error } = await served(t);
+  for (const untrusted of [undefined, join(certificates, 'other.pem'), 'missing.pem']) {
+    use({ ca: untrusted });
+    t.like(await error(), { code: 'certificate_untrusted' });
+  }
+  t.deepEqual(server.requests, []);
+  use({});
+  t.is(await error(), undefined);
+  use({ ca: undefined, ssl_verify: false });
+  t.is(await error(), undefined);
+  use({ token: 'wrong-token' });
+  t.like(await error(), { code: 'token_refused' });
+});
+
+test('git and LFS go through a proxy with a password, and no secret shows', async (t) => {
+  const { site, server, use, error } = await served(t);
+  const proxy = await startProxy(t, server, { login: `u:p${token}` });
+  site.remote.commit('main', { 'states/x.bin': server.store('large') });
+  const seen = [];
+  server.intercept = () => void seen.push(...commandLines());
+  use({ proxy: `http://u:p${token}@${proxy.address}` });
+  const result = await site.cli('sync', '--json');
+  t.is(site.read('base/states/x.bin'), 'large');
+  t.not(proxy.asked.length, 0);
+  t.true(seen.some((line) => line.includes('git-lfs')));
+  t.false(JSON.stringify([seen, result]).includes(token));
+  t.deepEqual(filesHolding(site.root, token), [site.file]);
+  use({ proxy: `http://u:wrong-word@${proxy.address}` });
+  t.like(await error(), { code: 'proxy_refused' });
+});
+
+test('LFS files are content, and each is downloaded once', async (t) => {
+  const { site, server } = await served(t);
+  const large = randomBytes(5_000_000);
+  const untracked = lfsPointer('not in LFS');
+  site.remote.commit('main', {
+    'states/large.bin': server.store(large),
+    'states/run.bin': { executable: server.store('program') },
+    'states/plain.bin': 'committed without LFS',
+    'states/plain-large.bin': large,
+    'states/empty.bin': '',
+    'states/pointer.txt': untracked,
+    '.lfsconfig': '[lfs]\nfetchexclude = *\n',
+  });
+  site.remote.branch('dev');
+  t.deepEqual(actions(await site.sync()), { base: 'created', dev: 'created' });
+  for (const name of ['large', 'plain-large']) t.true(readFileSync(`${site.dir}/dev/states/${name}.bin`).equals(large));
+  t.like(site.tree('base'), {
+    'states/run.bin': 'program',
+    'states/plain.bin': 'committed without LFS',
+    'states/empty.bin': '',
+    'states/pointer.txt': untracked,
+  });
+  t.is(statSync(`${site.dir}/base/states/run.bin`).mode & 0o777, 0o755);
+
+  site.remote.commit('main', { 'states/a.sls': 'two', 'states/new.bin': server.store('new') });
+  t.is((await site.cli('sync')).code, 0);
+  t.is(site.read('base/states/new.bin'), 'new');
+  t.deepEqual(server.downloads.toSorted(), [large, 'program', 'new'].map(sha256).sort());
+});
+
+test('an object that is missing or wrong fails its environment alone, until the server has it', async (t) => {
+  const { site, server } = await served(t);
+  site.remote.commit('missing', { 'states/x.bin': lfsPointer('late') }, { from: 'main' });
+  site.remote.commit('wrong', { 'states/x.bin': server.store('right') }, { from: 'main' });
+  site.remote.commit('torn', { 'states/x.bin': lfsPointer('torn').slice(0, 80) }, { from: 'main' });
+  server.objects.set(sha256('right'), 'wrong');
+  const run = await site.sync();
+  const missing = 'failed:lfs_object_missing';
+  t.deepEqual(actions(run), { base: 'created', missing, wrong: missing, torn: 'failed:lfs_pointer_invalid' });
+  t.regex(run.environments.find(({ name }) => name === 'missing').message, /states\/x\.bin.*Object does not exist/);
+  t.deepEqual(site.environments(), ['base']);
+
+  server.store('late');
+  server.store('right');
+  t.like(actions(await site.sync()), { missing: 'created', wrong: 'created' });
+  t.is(site.read('missing/states/x.bin'), 'late');
+});
+
+test('a cached object that has rotted is not served, and is downloaded again', async (t) => {
+  const { site, server, error } = await served(t);
+  site.remote.commit('dev', { 'states/x.bin': server.store('sound') }, { from: 'main' });
+  await site.sync();
+  const [cached] = filesHolding(site.path('state'), 'sound');
+  writeFileSync(cached, 'rusty');
+  // base shares no file with other environments, so it reads the object anew.
+  site.remote.branch('main', 'dev');
+  t.like(await error(), { code: 'lfs_object_damaged' });
+  t.is(await error(), undefined);
+  t.is(site.read('base/states/x.bin'), 'sound');
+});
+
+test("a pusher's .lfsconfig may name another server, but no local path, and gets no token for it", async (t) => {
+  const { site, server } = await served(t);
+  const open = await startGitServer(t, site.root);
+  const closed = await startGitServer(t, site.root, { login: 'somebody:else' });
+  const branch = (name, url, from) =>
+    site.remote.commit(
+      name,
+      { '.lfsconfig': `[lfs]\nurl = ${url}\n`, 'states/x.bin': from.store(name) },
+      { from: 'main' },
+    );
+  branch('open', `${open.url}/lfs`, open);
+  branch('closed', `${closed.url}/lfs`, closed);
+  branch('local', `file://${site.remote.path}`, server);
+  t.deepEqual(actions(await site.sync()), {
+    base: 'created',
+    open: 'created',
+    closed: 'failed:token_missing',
+    local: 'failed:remote_untrusted',
+  });
+  t.is(site.read('open/states/x.bin'), 'open');
+  t.deepEqual([...open.logins(), ...closed.logins()], []);
+});
+
+test('LFS works in a submodule of a local remote', async (t) => {
+  const site = makeSite(t);
+  const lib = site.addRemote('my lib');
+  const oid = sha256('local');
+  writeFiles(lib.path, { [`lfs/objects/${oid.slice(0, 2)}/${oid.slice(2, 4)}/${oid}`]: 'local' });
+  site.remote.commit('main', {
+    '.gitmodules': '[submodule "lib"]\npath = states/lib\nurl = ../my lib.git\n',
+    'states/lib': { submodule: lib.commit('main', { ...tracked, 'x.bin': lfsPointer('local') }) },
+  });
+  t.deepEqual((await site.sync()).errors, []);
+  t.is(site.read('base/states/lib/x.bin'), 'local');
+});
+
+test('an SSH remote hands out a ticket for LFS over HTTPS, which uses the CA for that host', async (t) => {
+  const { site, server, error } = await served(t);
+  const ticket = { href: `${server.url}/lfs`, header: { Authorization: `Basic ${btoa(server.login)}` } };
+  mkdirSync(site.path('bin'));
+  writeFileSync(site.path('bin/git-lfs-authenticate'), `#!/bin/sh\necho '${JSON.stringify(ticket)}'\n`, {
+    mode: 0o755,
+  });
+  const sshd = await startSshd(t, {
+    config: [`ForceCommand PATH=${site.path('bin')}:$PATH; eval "$SSH_ORIGINAL_COMMAND"`],
+  });
+  site.remote.commit('main', { 'states/x.bin': server.store('by ticket') });
+  const credentials = [
+    { url: 'ssh://', ssh_key: sshd.key, known_hosts: sshd.knownHosts },
+    { url: 'https://127.0.0.1', ca },
+  ];
+  site.configure({ sources: [{ remote: sshd.url(site.remote.path) }] }, { credentials });
+  t.is(await error(), undefined);
+  t.is(site.read('base/states/x.bin'), 'by ticket');
+});
+
+test('without git-lfs, an environment that needs it fails and says so', async (t) => {
+  const { site, server } = await served(t);
+  site.remote.commit('dev', { 'states/x.bin': server.store('large') }, { from: 'main' });
+  mkdirSync(site.path('bin'));
+  for (const name of readdirSync('/usr/bin'))
+    if (name !== 'git-lfs') symlinkSync(`/usr/bin/${name}`, site.path('bin', name));
+  const { stdout } = await gitroots(['--config', site.file, 'sync', '--json'], { env: { PATH: site.path('bin') } });
+  t.deepEqual(actions(JSON.parse(stdout)), { base: 'created', dev: 'failed:lfs_missing' });
+});
