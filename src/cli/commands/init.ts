@@ -1,0 +1,23 @@
+import { Option, type Command } from 'commander';
+import { print } from '../output.js';
+import { configFile, examples } from '../program.js';
+
+export function define(program: Command): void {
+  program
+    .command('init')
+    .description('Write a commented config and fresh secrets. Nothing is overwritten.')
+    .addOption(new Option('--type <type>', 'the kind of master').choices(['salt', 'puppet']).makeOptionMandatory())
+    .requiredOption('--remote <url>', 'the git repository that holds its code')
+    .addHelpText(
+      'after',
+      examples(
+        'gitroots init --type salt --remote git@gitlab.example.com:salt/salt.git',
+        'gitroots --config ./gitroots.yaml init --type puppet --remote https://git.example.com/puppet/control.git',
+      ),
+    )
+    .action(async (options: { type: 'salt' | 'puppet'; remote: string }, command: Command) => {
+      const { init } = await import('../../init/init.js');
+      const { nextSteps } = await import('../next-steps.js');
+      print(nextSteps(init({ ...options, file: configFile(command) })));
+    });
+}

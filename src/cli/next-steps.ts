@@ -1,0 +1,30 @@
+import { basename, dirname, join } from 'node:path';
+import { shellQuote } from '../git/shell-quote.js';
+import type { Initialised } from '../init/init.js';
+import { defaultConfigFile } from './program.js';
+
+export function nextSteps({ config, written, kept }: Initialised): string {
+  const file = /^[\w./-]+$/.test(config.file) ? config.file : shellQuote(config.file);
+  const gitroots = config.file === defaultConfigFile ? 'gitroots' : `gitroots --config ${file}`;
+  const certificate = Object.values(config.targets).flatMap(
+    (target) => (target.type === 'puppet' && target.flush?.cert) || [],
+  )[0];
+  const steps = [
+    `Read ${config.file}. If the remote needs a key or a token, fill in "credentials".`,
+    ...(certificate === undefined
+      ? []
+      : [
+          `In puppetserver's auth.conf, let ${basename(certificate, '.pem')} DELETE /puppet-admin-api/v1/environment-cache (docs/puppet.md).`,
+        ]),
+    `${gitroots} doctor`,
+    `${gitroots} sync --dry-run, and then without --dry-run`,
+    `${gitroots} serve, or install the systemd unit (docs/daemon.md)`,
+    `Point a push webhook at /webhook, with the secret in ${join(dirname(config.file), 'webhook.secret')} (docs/webhooks.md).`,
+  ];
+  return [
+    ...written.map((path) => `Wrote ${path}`),
+    ...kept.map((path) => `Kept ${path}`),
+    '\nNext:',
+    ...steps.map((step, at) => `  ${at + 1}. ${step}`),
+  ].join('\n');
+}
