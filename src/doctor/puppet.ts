@@ -12,7 +12,8 @@ export function* checkPuppetConf(target: PuppetTarget, root: string): Iterable<F
   const [file, codedir] = findPuppetConf(target.dir, root) ?? [];
   if (file === undefined || codedir === undefined || !may(file, constants.R_OK)) {
     yield warn(`No puppet.conf could be read, so make sure yourself that environmentpath holds ${target.dir}.`);
-    return yield* checkNotify(target, undefined);
+    yield* checkNotify(target, undefined);
+    return;
   }
   const setting = readPuppetConf(file, { codedir, environmentpath: '$codedir/environments', environment_timeout: '0' });
   yield* checkEnvironmentPath(target.dir, file, setting);
@@ -38,9 +39,10 @@ function* checkEnvironmentPath(dir: string, file: string, setting: PuppetSetting
   const paths = (setting('environmentpath') ?? '').split(':');
   const at = paths.findIndex((path) => real(path) === real(dir));
   if (at < 0) {
-    return yield fail(
+    yield fail(
       `Puppet reads environments from ${paths.join(':')}, not from ${dir}. Change "dir", or environmentpath in ${file}.`,
     );
+    return;
   }
   yield ok(`${dir} is in the environmentpath of ${file}.`);
   for (const earlier of paths.slice(0, at)) {

@@ -11,7 +11,8 @@ import { checkRoots } from './salt-roots.js';
 export function* checkSaltMaster(target: SaltTarget, ours: readonly string[], root: string): Iterable<Finding> {
   const file = mainFile(target, root);
   if (!may(file, constants.R_OK)) {
-    return yield warn(`Cannot read ${file}, so the master's config is not checked. Run this on the master, as root.`);
+    yield warn(`Cannot read ${file}, so the master's config is not checked. Run this on the master, as root.`);
+    return;
   }
   const master = readMasterConfig(file);
   for (const { path, error } of master.files) {

@@ -18,14 +18,16 @@ export function* checkRoots(target: SaltTarget, master: MasterConfig, ours: read
   if (file === undefined) {
     const roots = [master.settings.file_roots, master.settings.pillar_roots].flatMap(pathsIn);
     if (roots.some((path) => path.startsWith(`${dir}/`) || isInside(path, dir))) return;
-    return yield warn(`None of the master's roots is in ${dir}. Set "config_file", and gitroots lists them.`);
+    yield warn(`None of the master's roots is in ${dir}. Set "config_file", and gitroots lists them.`);
+    return;
   }
 
   const position = master.files.findIndex(({ path }) => real(path) === real(file));
   const willBeRead = basename(dirname(file)) === 'master.d' && /^[^.].*\.conf$/.test(basename(file));
   if (position < 0 && (existsSync(file) || !willBeRead)) {
     const message = `Salt does not read ${file}. Make "config_file" a .conf file in its master.d.`;
-    return yield existsSync(file) || master.settings.include === undefined ? fail(message) : warn(message);
+    yield existsSync(file) || master.settings.include === undefined ? fail(message) : warn(message);
+    return;
   }
 
   // The main file comes first, then master.d in order of name, then what the main file includes.

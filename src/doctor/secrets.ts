@@ -37,11 +37,15 @@ export function* checkSecrets(config: Config): Iterable<Finding> {
 }
 
 function* checkFile(key: string, name: string, file: string): Iterable<Finding> {
-  if (!may(file, constants.R_OK)) return yield fail(`${key}: ${file} is missing, or ${whoami()} may not read it.`);
+  if (!may(file, constants.R_OK)) {
+    yield fail(`${key}: ${file} is missing, or ${whoami()} may not read it.`);
+    return;
+  }
   try {
     if (name.endsWith('_file')) readSecret(key, undefined, file);
   } catch (error) {
-    return yield fail(messageOf(error));
+    yield fail(messageOf(error));
+    return;
   }
   if (secretFiles.test(name) && (statSync(file).mode & constants.S_IROTH) !== 0) {
     yield warn(`${key}: ${file} is not closed to other users. Run "chmod o-r ${file}".`);

@@ -7,7 +7,10 @@ import { ok, some, warn, type Finding } from './finding.js';
 /** The traps in the top files that are live. */
 export function* checkTopFiles(target: SaltTarget): Iterable<Finding> {
   const base = join(target.dir, 'base');
-  if (!existsSync(base)) return yield ok('Top files are checked once base is live.');
+  if (!existsSync(base)) {
+    yield ok('Top files are checked once base is live.');
+    return;
+  }
   const others = listFolder(target.dir).filter((name) => name !== 'base' && !name.startsWith('.'));
 
   for (const [kind, folders] of [

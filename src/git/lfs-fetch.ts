@@ -23,7 +23,8 @@ interface LfsFetch {
 export async function runLfsFetch(objects: readonly Pointer[], fetch: LfsFetch): Promise<CommandResult> {
   const { access, timeout } = fetch;
   const storage = join(fetch.gitDir, 'lfs');
-  const gitDir = join(storage, `request-${process.pid}`);
+  // Entered, not named with --git-dir: that would carry over to a local remote, as would a -c for the storage.
+  const cwd = join(storage, `request-${process.pid}`);
   const url = access.url.startsWith('/') ? pathToFileURL(access.url).href : access.url;
   const settings = [
     `remote.origin.url=${url}`,
@@ -31,13 +32,12 @@ export async function runLfsFetch(objects: readonly Pointer[], fetch: LfsFetch):
     ...(fetch.isEndpoint ? [`lfs.url=${url}`] : []),
   ];
   const preparations = [
-    () => runGit(['init', '--quiet', '--bare', '--template=', '--initial-branch=wanted', gitDir], { timeout }),
-    // Given by -c, this would apply to a local remote's storage as well.
-    () => runGit(['config', 'lfs.storage', storage], { gitDir, timeout }),
-    () => runGit(['fast-import', '--quiet'], { gitDir, timeout, input: commitOf(objects) }),
+    () => runGit(['init', '--quiet', '--template=', '--initial-branch=wanted', cwd], { timeout }),
+    () => runGit(['config', 'lfs.storage', storage], { cwd, timeout }),
+    () => runGit(['fast-import', '--quiet'], { cwd, timeout, input: commitOf(objects) }),
   ];
   try {
-    await removeTree(gitDir);
+    await removeTree(cwd);
     for (const prepare of preparations) {
       const result = await prepare();
       if (!result.ok) return result;
@@ -51,9 +51,9 @@ export async function runLfsFetch(objects: readonly Pointer[], fetch: LfsFetch):
       'origin',
       'wanted',
     ];
-    return await runGit(args, { gitDir, cwd: gitDir, timeout, access, env: overHttps(access) });
+    return await runGit(args, { cwd, timeout, access, env: overHttps(access) });
   } finally {
-    await removeTree(gitDir);
+    await removeTree(cwd);
   }
 }
 

@@ -94,7 +94,8 @@ test('LFS files are content, and each is downloaded once', async (t) => {
   site.remote.commit('main', { 'states/a.sls': 'two', 'states/new.bin': server.store('new') });
   t.is((await site.cli('sync')).code, 0);
   t.is(site.read('base/states/new.bin'), 'new');
-  t.deepEqual(server.downloads.toSorted(), [large, 'program', 'new'].map(sha256).sort());
+  t.deepEqual(new Set(server.downloads), new Set([large, 'program', 'new'].map(sha256)));
+  t.is(server.downloads.length, 3);
 });
 
 test('an object that is missing or wrong fails its environment alone, until the server has it', async (t) => {
