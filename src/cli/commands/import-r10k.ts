@@ -1,0 +1,16 @@
+import type { Command } from 'commander';
+import { examples, group } from '../program.js';
+
+export function define(program: Command): void {
+  group(program, 'import', "Turn another tool's config into a gitroots config")
+    .command('r10k')
+    .description("Print a config that does what r10k.yaml, or g10k's config, does, and name what is not carried over")
+    .argument('<file>', "r10k's or g10k's config file")
+    .addHelpText('after', examples('gitroots import r10k /etc/puppetlabs/r10k/r10k.yaml > /etc/gitroots/gitroots.yaml'))
+    .action(async (file: string) => {
+      const { readTypedFile } = await import('../../config/load.js');
+      const { printImport } = await import('../../config/import/print.js');
+      const { importR10k } = await import('../../config/import/r10k.js');
+      printImport(importR10k(readTypedFile(file), file));
+    });
+}
