@@ -99,6 +99,7 @@ test('branch filters let the same branches through', (t) => {
   t.deepEqual(deployed('invalid_branches: error'), ['production', 'test', 'test_a', 'a_test', 'v1x1']);
   t.deepEqual(deployed('invalid_branches: correct'), names);
   t.deepEqual(deployed('filter_regex: "^(production|wip/.*)$"'), ['production', 'wip/x']);
+  t.deepEqual(convert(withSource('invalid_branches: Error')).dropped, ['sources.main.invalid_branches']);
   for (const goOnly of ['(?i)prod', '[[:alpha:]]+']) {
     t.deepEqual(convert(withSource(`filter_regex: "${goOnly}"`)).dropped, ['sources.main.filter_regex']);
   }

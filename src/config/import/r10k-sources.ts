@@ -43,7 +43,10 @@ export function importSource(
   if (/\W/.test(prefix ?? '')) notes.add(`${key}.prefix`, 'each character but letters and digits becomes _ in names');
 
   const exclude = (ignore_branch_prefixes ?? []).map(startsWith);
-  if (invalid_branches?.replace(/^:/, '') === 'error') exclude.push(String.raw`/\W/`);
+  if (invalid_branches === 'error') exclude.push(String.raw`/\W/`);
+  else if (!/^correct(_and_warn)?$/.test(invalid_branches ?? 'correct')) {
+    notes.dropped(`${key}.invalid_branches`, 'it is none of error, correct and correct_and_warn');
+  }
   const include = filter_regex === undefined ? [] : regex(`${key}.filter_regex`, filter_regex, notes);
   const filters = Object.entries({ include, exclude }).filter(([, patterns]) => patterns.length > 0);
   return {
