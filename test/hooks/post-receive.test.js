@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { listener, never } from '../support/listener.js';
 import { freePort, until } from '../support/scratch.js';
-import { change, hookedRemote } from './support.js';
+import { change, hookFile, hookedRemote } from './support.js';
 
 const quiet = { code: 0, output: '' };
 
@@ -108,7 +108,14 @@ test.serial("a hook that GitLab runs for all projects does not claim to be one r
   const daemon = await listener(t);
   const env = { GL_REPOSITORY: 'project-7', GL_PROJECT_PATH: 'ops/wiki-server' };
   for (const at of ['custom_hooks/post-receive.d/gitroots', 'infra.git/custom_hooks/post-receive.d/gitroots']) {
-    await hookedRemote(t, [daemon.url], { at }).feed(undefined, env);
+    const remote = hookedRemote(t, [], { at });
+    // The wrapper that the docs give.
+    writeFileSync(join(remote.root, 'config'), `[gitroots]\nurl = ${daemon.url}\n`);
+    writeFileSync(
+      join(remote.root, at),
+      `#!/bin/sh\nexport GIT_CONFIG_GLOBAL='${remote.root}/config'\n. '${hookFile}'\n`,
+    );
+    await remote.feed(undefined, env);
   }
   t.deepEqual(
     daemon.requests.map(({ headers, body }) => [headers['x-gitroots-hook'], body.project.path_with_namespace]),

@@ -1,0 +1,130 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chownSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import test from 'ava';
+import { startDaemon } from '../support/daemon.js';
+import { gitEnv } from '../support/remote.js';
+import { freePort, scratch, until, writeFiles } from '../support/scratch.js';
+import { makeSite } from '../support/site.js';
+
+const run = promisify(execFile);
+const nobody = 65534;
+
+/** A real Gitea with one user. It refuses to run as root. */
+async function startGitea(t) {
+  const home = scratch(t);
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+  writeFiles(home, {
+    'app.ini': `WORK_PATH = ${home}
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = ${port}
+ROOT_URL = ${url}/
+DISABLE_SSH = true
+OFFLINE_MODE = true
+[database]
+DB_TYPE = sqlite3
+PATH = ${home}/gitea.db
+[security]
+INSTALL_LOCK = true
+[webhook]
+ALLOWED_HOST_LIST = loopback
+[cron.update_checker]
+ENABLED = false
+[actions]
+ENABLED = false
+`,
+  });
+  for (const path of [home, join(home, 'app.ini')]) chownSync(path, nobody, nobody);
+  const program = join(process.env.GITROOTS_TOOLS, 'gitea/bin/gitea');
+  const options = { cwd: home, uid: nobody, gid: nobody, env: { HOME: home, USER: 'nobody', PATH: '/usr/bin:/bin' } };
+  const config = ['--config', join(home, 'app.ini')];
+  const gitea = (words) => run(program, [...config, ...words.split(' ')], options);
+  await gitea('migrate');
+  await gitea(
+    'admin user create --username ops --password a-password --email ops@example.com --must-change-password=false',
+  );
+  const newToken = async (name, scopes) =>
+    (await gitea(`admin user generate-access-token --raw -u ops -t ${name} --scopes ${scopes}`)).stdout
+      .trim()
+      .split('\n')
+      .at(-1);
+  const [admin, token] = [await newToken('tests', 'all'), await newToken('gitroots', 'write:repository')];
+
+  const server = spawn(program, [...config, 'web'], { ...options, stdio: 'ignore' });
+  t.teardown(() => server.kill('SIGKILL') && once(server, 'exit'));
+  async function api(path, body) {
+    const headers = { authorization: `token ${admin}`, 'content-type': 'application/json' };
+    const answer = await fetch(`${url}/api/v1${path}`, {
+      headers,
+      ...(body && { method: 'POST', body: JSON.stringify(body) }),
+    });
+    if (!answer.ok) throw new Error(`${path}: ${answer.status} ${await answer.text()}`);
+    return answer.json();
+  }
+  await until(() => api('/version'), 'Gitea to start', 180);
+  return { url, api, token, pushUrl: `http://ops:${admin}@127.0.0.1:${port}/ops/salt.git` };
+}
+
+test('a real Gitea delivers pushes and deletions, and shows whether each commit went live', async (t) => {
+  const gitea = await startGitea(t);
+  await gitea.api('/user/repos', { name: 'salt', private: true, default_branch: 'main' });
+  const site = makeSite(t, {
+    target: {
+      sources: [{ remote: `${gitea.url}/ops/salt.git` }],
+      validate: [['sh', '-c', '! cat broken 2>/dev/null']],
+    },
+    top: {
+      credentials: [{ url: gitea.url, user: 'ops', token: gitea.token }],
+      report: { name: 'master1', commit_status: { forge: 'gitea', url: gitea.url, token: gitea.token } },
+    },
+  });
+  const clone = site.remote;
+  const push = (refspec) =>
+    run('git', ['push', gitea.pushUrl, refspec], { cwd: clone.path, env: { ...process.env, ...gitEnv } });
+  const statusOf = (commit) =>
+    until(async () => (await gitea.api(`/repos/ops/salt/commits/${commit}/status`)).statuses?.[0]);
+  const addHook = (content_type, branch_filter) =>
+    gitea.api('/repos/ops/salt/hooks', {
+      type: 'gitea',
+      active: true,
+      events: ['push', 'delete'],
+      branch_filter,
+      config: { url: `${daemon.url}/webhook`, secret: daemon.secret, content_type },
+    });
+
+  clone.commit('main', { 'states/a.sls': 'one' });
+  await push('main');
+  const daemon = await startDaemon(t, site);
+  t.is(site.read('base/states/a.sls'), 'one');
+  // With no schedule, only these hooks can tell the daemon.
+  await addHook('json', 'main');
+  await addHook('form', 'feature/*');
+
+  const good = clone.commit('main', { 'states/a.sls': 'two' });
+  await push('main');
+  t.like(await statusOf(good), {
+    status: 'success',
+    context: 'gitroots/master1/salt/base',
+    description: 'Live in base',
+  });
+  t.is(site.read('base/states/a.sls'), 'two');
+
+  const branch = clone.commit('feature/a+b', { 'states/a.sls': 'branch' }, { from: good });
+  await push('feature/a+b');
+  t.like(await statusOf(branch), { status: 'success', description: 'Live in feature_a+b' });
+  t.is(site.read('feature_a+b/states/a.sls'), 'branch');
+  await push(':feature/a+b');
+  await until(() => site.environments().join() === 'base');
+
+  const bad = clone.commit('main', { 'states/a.sls': 'three', broken: 'a.sls is not valid' });
+  await push('main');
+  const failure = await statusOf(bad);
+  t.is(failure.status, 'failure');
+  t.regex(failure.description, /^Not live: .*a.sls is not valid/);
+  t.is(site.read('base/states/a.sls'), 'two');
+  t.false(daemon.stderr().includes(gitea.token));
+});
