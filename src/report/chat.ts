@@ -12,11 +12,11 @@ import type { Told } from './told.js';
 export async function tellChat(
   { chat, name, told }: { readonly chat: Chat; readonly name: string; readonly told: Told },
   target: string,
-  status: Status,
+  { status, errors }: { readonly status: Status; readonly errors: readonly Problem[] },
   signal: AbortSignal,
 ): Promise<void> {
   const heard = new Map([...told.read()].filter(([key]) => key.startsWith(`${target}/`)));
-  const failing = failuresOf(target, status);
+  const failing = failuresOf(target, status, errors);
   const news = failing.filter(({ key, code }) => !heard.get(key)?.includes(code));
   const recovered = [...heard.keys()].filter((key) => !failing.some((failure) => failure.key === key));
   if (news.length + recovered.length === 0) return;
@@ -28,16 +28,24 @@ export async function tellChat(
   told.update(heard);
 }
 
-function failuresOf(target: string, status: Status): Failing[] {
-  const failing = (environment: string, { code = '', message = '' }: Partial<Problem>): Failing => ({
-    key: `${target}/${environment}`,
-    code,
-    message,
-  });
-  return [
-    ...(status.targets.find(({ name }) => name === target)?.errors ?? []).map((error) => failing('', error)),
+/** The status knows of what a narrow run did not look at, and the run of what a full disk kept out of the status. */
+function failuresOf(target: string, status: Status, errors: readonly Problem[]): Failing[] {
+  const problems: Partial<Problem>[] = [
+    ...(status.targets.find(({ name }) => name === target)?.errors ?? []),
     ...status.environments
       .filter((environment) => environment.target === target && environment.state === 'failed')
-      .map((environment) => failing(environment.name, environment)),
+      .map(({ name, code, message }) => ({ environment: name, code, message })),
+    ...errors,
   ];
+  const distinct = new Map<string, Failing>();
+  for (const { environment = '', code = '', message = '' } of problems) {
+    const key = `${target}/${environment}`;
+    if (!isNoFault(code)) distinct.set(`${key} ${code}`, { key, code, message });
+  }
+  return [...distinct.values()];
+}
+
+/** gitroots was told to stop, or an operator mistyped a name. */
+export function isNoFault(code: string | undefined): boolean {
+  return code === 'stopped' || code === 'unknown_target' || code === 'unknown_branch';
 }

@@ -42,7 +42,7 @@ export async function tellForges(
   const status = {
     isLive,
     context: `gitroots/${destinations.name}/${key}`,
-    description: isLive ? `Live in ${result.name}` : `Not live: ${result.message ?? result.code}`,
+    description: isLive ? `Live in ${result.name}` : `Not live: ${reasonOf(result)}`,
   };
   for (const pushed of [{ remote, commit, branch }, ...(action === 'updated' ? movedLayers(engine, result) : [])]) {
     for (const forge of destinations.forges) {
@@ -55,6 +55,11 @@ export async function tellForges(
     }
     told.update([[key, isLive ? [] : [commit, result.code ?? '']]]);
   }
+}
+
+/** Without the environment and the commit in front: a status has little room, and shows both anyway. */
+function reasonOf(result: EnvironmentResult): string {
+  return (result.message ?? '').replace(`${keyOf(result)}: `, '').replace(/^[0-9a-f]+ is not live: /, '');
 }
 
 /** The other sources and modules whose branch has moved since the generation before: somebody pushed to those. */

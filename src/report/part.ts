@@ -1,7 +1,8 @@
 import { messageOf } from '../errors.js';
 import type { StartPart } from '../part.js';
 import type { Run } from '../sync/run.js';
-import { tellChat } from './chat.js';
+import { readStatus } from '../sync/status.js';
+import { isNoFault, tellChat } from './chat.js';
 import { keyOf, tellForges } from './commit-status.js';
 import { readDestinations, type Destinations } from './destinations.js';
 import { Outbox } from './outbox.js';
@@ -28,18 +29,23 @@ export const startPart: StartPart = ({ engine, log, mode }) => {
     for (const result of failedBefore ? run.environments : []) {
       const key = keyOf(result);
       const isQuiet = result.action === 'unchanged' || result.action === 'removed';
-      if (result.action === 'held' || (isQuiet && !failedBefore?.has(key))) continue;
+      if (result.action === 'held' || isNoFault(result.code) || (isQuiet && !failedBefore?.has(key))) continue;
       outboxes.forges.add(`${key} ${result.commit} ${result.generation}`, (signal) =>
         tellForges(result, { engine, destinations, told: told.forges }, signal),
       );
     }
-    if (chat === undefined) return;
+    // A run that was cut short says nothing of what has recovered.
+    if (chat === undefined || run.errors.some(({ code }) => isNoFault(code))) return;
     for (const target of run.targets) {
       outboxes.chat.add(target, async (signal) => {
         // All is well, as it nearly always is: no need to read the status.
         if (run.ok && told.chat.read().size === 0) return;
-        const { readStatus } = await import('../sync/status.js');
-        await tellChat({ chat, name, told: told.chat }, target, readStatus(engine.config), signal);
+        await tellChat(
+          { chat, name, told: told.chat },
+          target,
+          { status: readStatus(engine.config), errors: run.errors },
+          signal,
+        );
       });
     }
   }

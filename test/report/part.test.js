@@ -43,10 +43,11 @@ test.serial('chat hears of a failure once and of its recovery once, and of nothi
   await site.sync();
   site.remote.commit('main', { broken: '' });
   await site.sync({ dryRun: true });
+  t.false((await site.sync({ branch: 'mistyped' })).ok);
   t.deepEqual(heard(), []);
 
   await site.sync();
-  t.regex(heard().join('|'), /^:x: `salt\/base` on `master1` failed:\n```\n[^|]*it is &lt;broken&gt;[^]*```$/);
+  t.regex(heard().join('§'), /^:x: `salt\/base` on `master1` failed:\n```\n[^§]*\nit is &lt;broken&gt;\n```$/);
   await site.sync({ trigger: 'schedule' });
   site.remote.commit('other', { 'states/a.sls': 'fine' });
   t.true((await site.sync({ trigger: 'webhook', refs: ['refs/heads/other'] })).ok);
@@ -76,6 +77,20 @@ test.serial('a remote that is down is one message, which stays owed until chat t
   t.regex(site.warnings.join(), /^Chat message not sent: it answered HTTP 404 \([^/]*$/);
 });
 
+test.serial('a restart or an after command that fails is told, though the environment is live', async (t) => {
+  const chat = await listener(t, () => 200);
+  const site = reportingSite(t, { chat: { url: chat.url } });
+  site.configure({ restart: ['false'] });
+  await site.sync();
+  site.configure({ restart: ['true'], after: [['false']] });
+  site.remote.commit('main', { 'states/a.sls': 'two' });
+  await site.sync();
+  t.deepEqual(
+    chat.requests.map(({ body }) => body.text.match(/^:\w+: `[^`]+`/gm)),
+    [[':x: `salt`'], [':x: `salt/base`', ':white_check_mark: `salt`']],
+  );
+});
+
 test.serial('each pushed commit gets its status once: live, or failed and why', async (t) => {
   const forge = await listener(t, () => 201);
   const site = reportingSite(t);
@@ -98,7 +113,7 @@ test.serial('each pushed commit gets its status once: live, or failed and why', 
   writeFileSync(site.path('broken'), '');
   await site.sync();
   await site.sync();
-  t.regex(forge.requests[0].body.description, /^Not live: .*it is <broken>/);
+  t.regex(forge.requests[0].body.description, /^Not live: "sh .*with 1. it is <broken>$/);
   t.deepEqual(statuses(), [on('remote', second, 'failed')]);
 
   rmSync(site.path('broken'));
