@@ -102,10 +102,11 @@ test.serial("webhook-go's routes deploy environments and modules for whoever has
   t.deepEqual(site.environments(), ['dev', 'production', 'tested']);
 
   module.commit('main', { version: '2' });
-  await deploy('module?branch_only=true', push('other', about(module)));
-  t.is(version(), '1');
-  await deploy('module', push('other', about(module)));
+  await deploy('module?branch_only=true', push('main', about(module)));
   t.is(version(), '2');
+  module.commit('main', { version: '2.1' });
+  await deploy('module', push('other', about(module)));
+  t.is(version(), '2.1');
   module.commit('main', { version: '3' });
   await deploy('module?module_name=ntp', push('main', about(site.remote)));
   t.is(version(), '3');
