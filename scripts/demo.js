@@ -23,7 +23,7 @@ const env = {
   GIT_CONFIG_NOSYSTEM: '1',
   no_proxy: '*',
 };
-const daemon = { child: undefined, log: '', url: undefined };
+const daemon = { child: undefined, log: '', url: '' };
 let interrupted = false;
 
 async function demo() {
@@ -102,7 +102,7 @@ function commit(greeting) {
 async function push(...args) {
   say(`$ git push origin ${args.join(' ')}`);
   git('work', 'push', '--quiet', 'origin', ...args);
-  if (hasCurl || daemon.url === undefined) return;
+  if (hasCurl || !daemon.url) return;
   const headers = { 'x-gitlab-event': 'Push Hook', 'x-gitlab-token': secret };
   await fetch(`${daemon.url}/webhook`, { method: 'POST', headers, body: '{}' });
 }

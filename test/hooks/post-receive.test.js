@@ -1,4 +1,4 @@
-import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { listener, never } from '../support/listener.js';
@@ -53,28 +53,29 @@ test.serial('daemons that hang or are down keep neither the others nor the push 
   const hanging = [await listener(t, never), await listener(t, never)];
   const working = await listener(t);
   const down = `127.0.0.1:${await freePort()}`;
-  const secret = `only-in-this-test-${process.pid}`;
-  const urls = [...hanging.map(({ url }) => url), `http://user:password@${down}`, working.url];
-  const remote = hookedRemote(t, urls, { secret });
-  const push = remote.push('main');
-
-  await until(() => hanging.every(({ requests }) => requests.length === 1));
-  const commandLines = readdirSync('/proc').flatMap((pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
-    } catch {
-      return [];
-    }
-  });
-  t.true(commandLines.some((line) => line.includes(hanging[0].url)));
-  t.false(commandLines.some((line) => line.includes(secret)));
-
-  const { code, output } = await push;
+  const remote = hookedRemote(t, [...hanging.map(({ url }) => url), `http://user:password@${down}`, working.url]);
+  const { code, output } = await remote.push('main');
   t.is(code, 0);
-  t.is(working.requests.length, 1);
+  await until(() => [...hanging, working].every(({ requests }) => requests.length === 1));
   t.regex(output, /no answer within 3 s|timed out/);
   t.true(output.includes(`gitroots: ${down} was not told of this push: curl: (7)`));
   t.false(output.includes('password'));
+});
+
+test.serial('the secret is in the arguments and environment of no program that the hook starts', async (t) => {
+  const daemon = await listener(t);
+  const remote = hookedRemote(t, [daemon.url]);
+  const [bin, seen] = [join(remote.root, 'bin'), join(remote.root, 'seen')];
+  mkdirSync(bin);
+  // These are all that it can find, and each notes how it was started.
+  for (const name of ['awk', 'curl', 'git', 'sed', 'sleep']) {
+    const spy = `#!/bin/sh\nPATH='${process.env.PATH}'\necho "${name} $* $(env)" >>'${seen}'\nexec ${name} "$@"\n`;
+    writeFileSync(join(bin, name), spy, { mode: 0o755 });
+  }
+  t.deepEqual(await remote.feed(undefined, { PATH: bin, secret: 'exported by the caller' }), quiet);
+  t.is(daemon.requests[0].headers['x-gitlab-token'], 'hook-secret');
+  t.regex(readFileSync(seen, 'utf8'), /^curl -q/m);
+  t.notRegex(readFileSync(seen, 'utf8'), /hook-secret/);
 });
 
 test.serial('a refusal or a missing setting is explained, and the hook still exits 0', async (t) => {

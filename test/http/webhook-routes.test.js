@@ -16,7 +16,7 @@ test.serial('a webhook is refused for what is wrong with it, and secrets are rep
   writeFileSync(site.path('old.secret'), '\ufeffold-secret\r\n');
   site.remote.commit('main', { 'states/a.sls': 'one' });
   const daemon = await startDaemon(t, site);
-  const statusOf = async (secret, body = push('main'), event = undefined) =>
+  const statusOf = async (secret, body = push('main'), event = 'Push Hook') =>
     (await daemon.post('/webhook', body, fromGitlab(secret, event))).status;
 
   site.remote.commit('main', { 'states/a.sls': 'two' });

@@ -18,7 +18,7 @@ function reportingSite(t, report) {
   /** One sync as the command line makes it: the part starts anew, and is stopped after the run. */
   async function sync(hint) {
     const engine = await site.engine();
-    const part = await startPart({ engine, mode: 'command', log: { warn: (text) => warnings.push(text) } });
+    const part = startPart({ engine, mode: 'command', log: { warn: (text) => warnings.push(text) } });
     const run = await site.sync(hint);
     await part.stop();
     return run;
@@ -138,7 +138,7 @@ test.serial('a forge that hangs holds up no run', async (t) => {
   const site = reportingSite(t);
   onForge(site, forge);
   const engine = await site.engine();
-  const part = await startPart({ engine, mode: 'daemon', log: { warn: (text) => t.fail(text) } });
+  const part = startPart({ engine, mode: 'daemon', log: { warn: (text) => t.fail(text) } });
   await site.push('main');
   await until(() => forge.requests.length === 1);
   site.remote.commit('main', { 'states/a.sls': 'two' });

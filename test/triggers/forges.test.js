@@ -34,9 +34,11 @@ const bitbucket = (event, prove = signed('x-hub-signature', 'sha256=')) => [{ 'x
 const azure = [{}, basic];
 const dataCenter = { repository: { slug: 'salt', project: { key: 'OPS' } }, changes: [{ ref: { id: main } }] };
 
-function send([headers, prove], payload, key = secret) {
+const headersOf = ([headers, prove], key, content) => ({ ...headers, ...prove(key, content) });
+
+function send(sender, payload, key = secret) {
   const body = JSON.stringify(payload);
-  return deliver({ ...headers, ...prove(key, body) }, body);
+  return deliver(headersOf(sender, key, body), body);
 }
 
 const pushes = {
@@ -90,24 +92,24 @@ for (const [name, [sender, payload, refs]] of Object.entries(pushes)) {
 }
 
 test('a body is verified as it was sent, and before it is parsed', (t) => {
-  const [headers, prove] = github('push');
+  const sender = github('push');
   const body = `{ "ref" : "${main}" }\n`;
-  t.deepEqual(deliver({ ...headers, ...prove(secret, body) }, body).refs, [main]);
-  t.is(t.throws(() => deliver({ ...headers, ...prove(secret, body) }, body.trim())).status, 401);
-  t.is(t.throws(() => deliver({ ...headers, ...prove('wrong', '{') }, '{')).status, 401);
-  t.is(t.throws(() => deliver({ ...headers, ...prove(secret, '{') }, '{')).status, 400);
+  t.deepEqual(deliver(headersOf(sender, secret, body), body).refs, [main]);
+  t.is(t.throws(() => deliver(headersOf(sender, secret, body), body.trim())).status, 401);
+  t.is(t.throws(() => deliver(headersOf(sender, 'wrong', '{'), '{')).status, 401);
+  t.is(t.throws(() => deliver(headersOf(sender, secret, '{'), '{')).status, 400);
 });
 
 test('GitHub signs a form, and Gitea the JSON inside it; plain JSON may be called a form too', (t) => {
   const json = JSON.stringify({ ref: 'refs/heads/a+b&c' });
   const form = new URLSearchParams({ payload: json }).toString();
   const type = { 'content-type': 'application/x-www-form-urlencoded; charset=utf-8' };
-  for (const [[headers, prove], content, body] of [
+  for (const [sender, content, body] of [
     [github('push'), form, form],
     [gitea('push'), json, form],
     [gitlab('Push Hook'), json, json],
   ]) {
-    t.deepEqual(deliver({ ...type, ...headers, ...prove(secret, content) }, body).refs, ['refs/heads/a+b&c']);
+    t.deepEqual(deliver({ ...type, ...headersOf(sender, secret, content) }, body).refs, ['refs/heads/a+b&c']);
   }
 });
 

@@ -80,7 +80,7 @@ export class Credentials {
   /** The key is meant for a path, but a token may have been typed in its place. */
   private tokenFile(key: string, path: string | undefined): string | undefined {
     if (path === undefined || path.startsWith('/')) return path;
-    return void this.notes.dropped(key, 'it is no absolute path; set token_file in credentials');
+    return this.notes.dropped(key, 'it is no absolute path; set token_file in credentials');
   }
 
   private unused(prefix: string, settings: Record<string, string | undefined>): void {

@@ -34,7 +34,8 @@ export class Notes {
     this.all.add(`${key}: ${message}.`);
   }
 
-  dropped(key: string, reason: string): void {
+  /** Gives what the key becomes: nothing. */
+  dropped(key: string, reason: string): undefined {
     this.add(key, `not carried over: ${reason}`);
   }
 
@@ -53,7 +54,7 @@ export class Notes {
     if (typed === undefined) return undefined;
     const [, given = `${scheme}://`, login, rest] = /^(\w+:\/\/)?(.*@)?(.*)$/s.exec(typed) ?? [];
     const url = `${given}${rest}`;
-    if (!/^https?:/i.test(url) || !URL.canParse(url)) return void this.dropped(key, 'it is no HTTP or HTTPS URL');
+    if (!/^https?:/i.test(url) || !URL.canParse(url)) return this.dropped(key, 'it is no HTTP or HTTPS URL');
     if (login !== undefined) this.add(key, 'its user and password were not copied');
     return url;
   }

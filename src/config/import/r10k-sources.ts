@@ -30,7 +30,7 @@ export function importSource(
     ...others
   } = settings;
   const { invalid_branches, ignore_branch_prefixes, filter_regex, ...rest } = others;
-  if (!/^:?git$/.test(type)) return void notes.dropped(key, 'only git sources can be deployed');
+  if (!/^:?git$/.test(type)) return notes.dropped(key, 'only git sources can be deployed');
   if (typed === undefined || basedir === undefined) {
     throw new UsageError('import_invalid', `${key} has no ${typed === undefined ? 'remote' : 'basedir'}. Add one.`);
   }

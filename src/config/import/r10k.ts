@@ -82,10 +82,10 @@ const looksSecret = /token|passw|secret|auth|bearer|api.?key|\/\/[^/]*@|(^|\s)(-
 
 function after(postrun: readonly string[], notes: Notes): string[][] | undefined {
   if (postrun.some((argument) => looksSecret.test(argument))) {
-    return void notes.dropped('postrun', 'it may hold a password or token; copy it to "after" yourself');
+    return notes.dropped('postrun', 'it may hold a password or token; copy it to "after" yourself');
   }
   if (postrun.some((argument) => argument.includes('$modifieddirs'))) {
-    return void notes.dropped('postrun', 'nothing stands for $modifieddirs; write it anew as "after"');
+    return notes.dropped('postrun', 'nothing stands for $modifieddirs; write it anew as "after"');
   }
   notes.add('postrun', 'as "after", it runs once for each changed environment, and must not write into it');
   if (!postrun.some((argument) => argument.includes('$modifiedenvs'))) return [[...postrun]];
