@@ -5,7 +5,7 @@ const shownLines = 30;
 const actions = ['created', 'updated', 'removed', 'held', 'failed'] as const;
 
 export function runView(run: Run): object {
-  const steps = Object.entries(run.steps);
+  const steps = Object.entries(run.steps).filter(([, ms]) => ms > 0);
   const sum = steps.reduce((total, [, ms]) => total + ms, 0) || 1;
   let before = 0;
   const lines = [
