@@ -11,6 +11,7 @@ import { createEngine } from '../wire.js';
 import { readCertificate, readTokens } from './credentials.js';
 import { logRun } from './log-run.js';
 import { createLog } from './log.js';
+import { trimWhenQuiet } from './memory.js';
 import { createMetrics } from './metrics.js';
 import { startReloader } from './reload.js';
 import type { Signals } from './signals.js';
@@ -64,6 +65,7 @@ export async function serve(config: Config, signals: Signals): Promise<void> {
       watcher.update();
     });
     undo.push(() => reloader.stop());
+    undo.push(trimWhenQuiet(engine));
     signals.onReload(() => void reloader.reload());
 
     log.info(`listening on ${server.url}`, { url: server.url, version, pid: process.pid, config: config.file });

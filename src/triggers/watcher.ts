@@ -69,7 +69,11 @@ function watchTarget(engine: Engine, name: string, log: Log): Follower & { after
     const foreign = suspect || ![...touched].every(isOurs);
     suspect = false;
     touched.clear();
-    if (foreign) await engine.verify({ trigger: 'drift', target: name, depth: 'links', repair: true }).done;
+    // A reload may just have taken the target away.
+    if (foreign && Object.hasOwn(engine.config.targets, name)) {
+      log.debug('checking the links and the config file', { target: name });
+      await engine.verify({ trigger: 'drift', target: name, depth: 'links', repair: true }).done;
+    }
     timer = undefined;
     armLinks();
     if (!stopped && (suspect || touched.size > 0)) timer ??= setTimeout(() => void check(), settleMs);

@@ -8,7 +8,7 @@ import { watchTargets } from '../../dist/triggers/watcher.js';
 import { scratch, until, writeFiles } from '../support/scratch.js';
 import { makeSite } from '../support/site.js';
 
-const log = { warn: (message) => console.error(message) };
+const log = { debug() {}, warn: (message) => console.error(message) };
 /** Longer than the watchers wait. On a loaded machine it may prove less, but never fails wrongly. */
 const quiet = () => setTimeout(1200);
 
