@@ -1,6 +1,33 @@
+import { print, printError, printJson, table } from '../cli/output.js';
 import type { Config } from '../config/schema.js';
 import { UsageError } from '../errors.js';
+import type { Cell, Log } from '../part.js';
+import { createBus, explain } from './bus.js';
+import { readCredentials } from './credentials.js';
+import { readPeers } from './presence.js';
+import { tablesOf } from './tables.js';
+import { aloneView, viewOf } from './view.js';
 
-export function printFleetStatus(config: Config, _options: { readonly json?: boolean }): Promise<void> {
-  return Promise.reject(new UsageError('fleet_not_configured', `${config.file} has no fleet. Set fleet.servers.`));
+const log: Log = { debug() {}, info() {}, warn: printError, error: printError };
+
+/** Asks NATS, so it needs no daemon here. The exit code is 1 unless every node agrees. */
+export async function printFleetStatus(config: Config, options: { readonly json?: boolean }): Promise<void> {
+  const { fleet } = config;
+  if (!fleet) throw new UsageError('fleet_not_configured', `${config.file} names no fleet. Set fleet.servers.`);
+  readCredentials(fleet);
+  const bus = createBus(fleet, log);
+  const view = await bus.use(readPeers).then(
+    (peers) => viewOf(fleet, peers),
+    (error: unknown) => aloneView(fleet, explain(error)),
+  );
+  await bus.close();
+  if (!view.ok) process.exitCode = 1;
+  if (options.json) return printJson(view);
+
+  const textOf = (cell: Cell): string => (typeof cell === 'string' ? cell : cell.text);
+  const tables = tablesOf(view);
+  const blocks = tables
+    .filter(({ rows }) => rows.length > 0)
+    .map(({ columns, rows }) => table([columns, ...rows.map((row) => row.map(textOf))]));
+  print([...blocks, ...tables.toReversed().flatMap(({ note }) => (note ? [textOf(note)] : []))].join('\n\n'));
 }

@@ -1,0 +1,99 @@
+import { JetStreamApiCodes, JetStreamApiError, type JetStreamManager, type StreamInfo } from '@nats-io/jetstream';
+import { Kvm, type KV } from '@nats-io/kv';
+import { nanos } from '@nats-io/transport-node';
+
+export interface Entry {
+  readonly key: string;
+  readonly revision: number;
+  /** Absent once it was deleted. */
+  readonly text: string | undefined;
+}
+
+/**
+ * A KV bucket, always read from its leader. Nothing watches it: a watch is a consumer on one server, and stalls for
+ * many seconds when that server dies, whereas a reader that keeps its own place can ask any server at any time.
+ */
+export interface Bucket {
+  readonly kv: KV;
+  /** Its last revision when it was opened. */
+  readonly opened: number;
+  get(key: string): Promise<Entry | undefined>;
+  /** What was written after `revision` and is still kept, oldest first. */
+  since(revision: number): Promise<Entry[]>;
+  keys(): Promise<Set<string>>;
+  /** Writes only if the key is still at `revision` (0 for none), and says whether it was. */
+  replace(key: string, value: object, revision: number): Promise<boolean>;
+  /** Unlike a deletion, this leaves no marker among the keys. */
+  forget(key: string): Promise<void>;
+}
+
+export interface BucketOptions {
+  readonly history?: number;
+  /** After how many seconds an entry expires. */
+  readonly ttl?: number;
+  readonly replicas: number;
+  /** Which settings to apply to a bucket that exists already. */
+  readonly enforce: { readonly ttl: boolean; readonly replicas: boolean };
+}
+
+export async function openBucket(manager: JetStreamManager, name: string, options: BucketOptions): Promise<Bucket> {
+  const { history = 1, replicas } = options;
+  const ttl = Math.round((options.ttl ?? 0) * 1000);
+  const kv = await new Kvm(manager.jetstream()).create(name, { history, ttl, replicas, allow_direct: false });
+  const [stream, prefix] = [`KV_${name}`, `$KV.${name}.`];
+  const { created, config, state } = await manager.streams.info(stream);
+  if (options.enforce.ttl && config.max_age !== nanos(ttl)) {
+    await manager.streams.update(stream, { max_age: nanos(ttl), duplicate_window: nanos(Math.min(ttl, 120_000)) });
+  }
+  if (options.enforce.replicas && config.num_replicas !== replicas) {
+    await manager.streams.update(stream, { num_replicas: replicas });
+  }
+
+  async function info(request?: { subjects_filter: string }): Promise<StreamInfo> {
+    const now = await manager.streams.info(stream, request);
+    // Its revisions start again at 1, so every reader's place in it is void.
+    if (Date.parse(now.created) !== Date.parse(created)) throw new Error(`the bucket ${name} was made anew`);
+    return now;
+  }
+
+  async function read(request: { last_by_subj: string } | { seq: number; next_by_subj: string }) {
+    const message = await manager.streams.getMessage(stream, request);
+    if (!message) return undefined;
+    const text = message.header.has('KV-Operation') ? undefined : message.string();
+    return { key: message.subject.slice(prefix.length), revision: message.seq, text };
+  }
+
+  return {
+    kv,
+    opened: state.last_seq,
+    get: (key) => read({ last_by_subj: prefix + key }),
+    async since(revision) {
+      const entries: Entry[] = [];
+      if ((await info()).state.last_seq === revision) return entries;
+      for (;;) {
+        const entry = await read({ seq: (entries.at(-1)?.revision ?? revision) + 1, next_by_subj: `${prefix}>` });
+        if (!entry) return entries;
+        entries.push(entry);
+      }
+    },
+    async keys() {
+      const { subjects = {} } = (await info({ subjects_filter: `${prefix}>` })).state;
+      return new Set(Object.keys(subjects).map((subject) => subject.slice(prefix.length)));
+    },
+    async replace(key, value, previousSeq) {
+      try {
+        await kv.put(key, JSON.stringify(value), { previousSeq });
+        return true;
+      } catch (error) {
+        if (error instanceof JetStreamApiError && lostRace.includes(error.code)) return false;
+        throw error;
+      }
+    },
+    forget: async (key) => void (await manager.streams.purge(stream, { filter: prefix + key })),
+  };
+}
+
+const lostRace: readonly number[] = [
+  JetStreamApiCodes.StreamWrongLastSequence,
+  JetStreamApiCodes.StreamWrongLastSequenceUnknown,
+];
