@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import type { Config } from '../config/schema.js';
 import { readSecret } from '../config/secret.js';
 import { Failure, UsageError, errorCode, messageOf, type Problem } from '../errors.js';
+import type { FleetOutcome } from '../fleet/shapes.js';
 import { Unreachable, address, type Server } from '../srv/service.js';
 import { serviceOfUrl } from '../srv/url.js';
 import type { Run } from '../sync/run.js';
@@ -113,7 +114,14 @@ function post(server: Server, secure: boolean, path: string, token: string): Pro
 
 function readRun(server: Server, { status, body }: Reply): Run {
   const reply = parseJson<Partial<Run & Problem>>(body);
-  if (typeof reply?.ok === 'boolean' && Array.isArray(reply.environments)) return reply as Run;
+  if (typeof reply?.ok === 'boolean' && Array.isArray(reply.environments)) return withFleetError(reply as Run);
   const { code = 'server_refused', message = 'that is no answer of gitroots. Check the URL.' } = reply ?? {};
   throw new (status === 400 ? UsageError : Failure)(code, `${address(server)} answered ${status}: ${message}`);
+}
+
+/** Puts the nodes that lag among the errors, which is where the output of a run names what went wrong. */
+function withFleetError(run: Run & { readonly fleet?: FleetOutcome }): Run {
+  const { code, message } = run.fleet ?? {};
+  if (code === undefined || message === undefined || run.errors.some((error) => error.code === code)) return run;
+  return { ...run, errors: [...run.errors, { code, message }] };
 }

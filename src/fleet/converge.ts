@@ -31,8 +31,8 @@ const pollMs = 100;
 /** Waits until each live node has finished its own run, and compares what it then has with what is live here. */
 export async function awaitFleet(run: Run, sources: Sources, signal: AbortSignal): Promise<FleetOutcome> {
   const deadline = performance.now() + sources.timeLimit;
-  const isOver = (): boolean => signal.aborted || run.dry_run || performance.now() >= deadline;
-  const places = run.dry_run ? [] : run.environments;
+  const isOver = (): boolean => signal.aborted || performance.now() >= deadline;
+  const places = run.environments;
   const accepted = new Set<string>();
   const mark = (place: Place, index: ReturnType<typeof indexOf>): string =>
     `${index.get(idOf(place))?.content ?? null} ${idOf(place)}`;
