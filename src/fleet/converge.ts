@@ -67,8 +67,16 @@ async function awaitRuns(run: Run, sources: Sources, isOver: () => boolean): Pro
     // Later hints are not ours to wait for.
     const revision = (wanted = Math.min(wanted ?? Infinity, sight.sent));
     const isBusy = ({ live, report }: Peer): boolean => (live ? report.done < revision : sight.early);
-    if (!othersIn(sight.peers, run, sources.node).some(isBusy)) return sight;
+    const restarting = sight.peers.some(({ live, report }) => live && isAboutToRestart(report, run));
+    if (!restarting && !othersIn(sight.peers, run, sources.node).some(isBusy)) return sight;
   }
+}
+
+/** A Salt master serves a new environment only after its restart. One that has failed is not waited for. */
+function isAboutToRestart({ targets }: Report, run: Run): boolean {
+  return targets.some(
+    ({ name, restart_owed, errors }) => run.targets.includes(name) && restart_owed && errors.length === 0,
+  );
 }
 
 function outcomeOf(peers: readonly Peer[], self: string, lacks: (peer: Peer) => Place[]): FleetOutcome {

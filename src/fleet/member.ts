@@ -26,6 +26,7 @@ export interface Member {
 /** How long the first run waits for the fleet's pins, and a stop for what is owed. */
 const startLimitMs = 10_000;
 const stopLimitMs = 5000;
+const turnLimitMs = 20_000;
 
 /** `runFollows` says that the caller is about to sync everything, as the daemon does when it starts. */
 export async function joinFleet(context: PartContext, fleet: FleetConfig, runFollows: boolean): Promise<Member> {
@@ -62,9 +63,10 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
     wake();
   };
   engine.events.on('hint', onHint).on('run', onRun).on('pin', onPin);
-  engine.gateRestarts((target, restart, signal?: AbortSignal) => {
+  engine.gateRestarts((target, restart, signal) => {
     resident?.changed();
-    return restarts.gate(target, restart, signal);
+    // A run that waits holds the target's lock, so it gives way now and then. Only a daemon tries again by itself.
+    return restarts.gate(target, restart, signal, resident ? turnLimitMs : fleet.wait_timeout * 1000);
   });
 
   // A node that was down must know the pins before its first run, or it would deploy what was rolled back.
@@ -76,13 +78,13 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
 
   async function takeLeave(): Promise<void> {
     await link.pass();
-    await restarts.stop(resident !== undefined);
     if (link.trouble() === undefined) await bus.use((session) => resident?.leave(session) ?? session.ring());
   }
 
   async function stop(): Promise<void> {
     stopped = true;
     clearInterval(beats);
+    restarts.stop();
     engine.events.off('hint', onHint).off('run', onRun).off('pin', onPin);
     engine.gateRestarts(undefined);
     await atMost(

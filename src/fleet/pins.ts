@@ -4,7 +4,7 @@ import type { Log } from '../part.js';
 import { readPins, type Pin } from '../store/pins.js';
 import type { Engine } from '../sync/engine.js';
 import type { Identity } from './identity.js';
-import { isLater, openLedger } from './ledger.js';
+import { isLater, openLedger, type Ledger } from './ledger.js';
 import { keyOf, type Decision } from './messages.js';
 import { respell } from './respell.js';
 import type { Session } from './session.js';
@@ -22,7 +22,7 @@ export interface SharedPins {
 const adoptAgainMs = 60_000;
 
 export function sharePins(engine: Engine, { fleet }: Identity, log: Log): SharedPins {
-  const ledger = openLedger(engine.config.state_dir, fleet.name);
+  const ledger = (): Ledger => openLedger(engine.config.state_dir, fleet.name);
   const attempts = new Map<string, { at: string; until: number; done?: Promise<unknown> }>();
   const sourcesOf = (target: string): string[] =>
     engine.config.targets[target]?.sources.map(({ remote }) => publicUrl(remote)) ?? [];
@@ -32,18 +32,18 @@ export function sharePins(engine: Engine, { fleet }: Identity, log: Log): Shared
 
   function record(target: string, environment: string, pin: Pin | undefined): void {
     // It overrules all that this node has heard, even if our clock is behind.
-    const known = ledger.read().get(keyOf(target, environment));
+    const known = ledger().read().get(keyOf(target, environment));
     const at = Math.max(Date.now(), known ? Date.parse(known.at) + 1 : 0);
-    ledger.write(decide(target, environment, pin, new Date(at).toISOString()), 'decided');
+    ledger().write(decide(target, environment, pin, new Date(at).toISOString()), 'decided');
   }
 
   async function reconcile(session: Session): Promise<void> {
     const shared = await session.decisions();
     // Nothing is awaited until all is adopted, so no rollback in this process can come in between.
-    const known = ledger.read();
+    const known = ledger().read();
     for (const [key, { value }] of shared) {
       if (!value || !isLater(value, known.get(key))) continue;
-      ledger.write(value, 'heard');
+      ledger().write(value, 'heard');
       known.set(key, value);
     }
     for (const target of Object.keys(engine.config.targets)) {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { Failure } from '../errors.js';
+import { Failure, errorCode } from '../errors.js';
 import type { Log } from '../part.js';
 import { Unreachable } from '../srv/service.js';
 import { explain, type Bus } from './bus.js';
@@ -8,10 +8,13 @@ import { beatMs, type Identity } from './identity.js';
 import { claim, release, type Claim } from './lease.js';
 
 export interface RollingRestarts {
-  /** Runs `restart` once no other node is restarting this target's master. `signal` ends the wait, never the restart. */
-  gate(target: string, restart: () => Promise<void>, signal?: AbortSignal): Promise<void>;
-  /** Stops renewing. What is not given up here expires. */
-  stop(giveUpFailed: boolean): Promise<void>;
+  /**
+   * Runs `restart` once no other node is restarting this target's master. `signal` and `limitMs` end the wait with
+   * `restart_deferred`; they never end the restart.
+   */
+  gate(target: string, restart: () => Promise<void>, signal: AbortSignal, limitMs: number): Promise<void>;
+  /** Stops renewing. A lease that is still held expires, which gives its master some time to come back. */
+  stop(): void;
 }
 
 const pollMs = 250;
@@ -30,14 +33,24 @@ export function rollRestarts(bus: Bus, self: Identity, isOwed: (target: string) 
     },
     beatMs(self.fleet) / 2,
   ).unref();
+  /** The node whose lease was last in the way, by target. */
+  const ahead = new Map<string, string>();
   let outage: { since: number; seen: number } | undefined;
 
-  async function gate(target: string, restart: () => Promise<void>, signal?: AbortSignal): Promise<void> {
-    await awaitTurn(target, signal);
+  async function gate(
+    target: string,
+    restart: () => Promise<void>,
+    signal: AbortSignal,
+    limitMs: number,
+  ): Promise<void> {
+    const deadline = performance.now() + limitMs;
+    await awaitTurn(target, () => signal.aborted || performance.now() >= deadline);
+    ahead.delete(target);
     held.set(target, 'restarting');
     try {
       await restart();
     } catch (error) {
+      if (errorCode(error) === 'stopped') throw error;
       // What kept this master from coming back may do the same to the next, so the others are stopped here.
       held.set(target, 'failed');
       await renew(target);
@@ -46,8 +59,7 @@ export function rollRestarts(bus: Bus, self: Identity, isOwed: (target: string) 
     await giveUp(target);
   }
 
-  async function awaitTurn(target: string, signal: AbortSignal | undefined): Promise<void> {
-    let ahead: string | undefined;
+  async function awaitTurn(target: string, mustYield: () => boolean): Promise<void> {
     for (;;) {
       let result: Claim = 'lost';
       try {
@@ -55,17 +67,17 @@ export function rollRestarts(bus: Bus, self: Identity, isOwed: (target: string) 
         outage = undefined;
       } catch (error) {
         // An election in NATS is no reason to overlap, and a restart that we saw begin gets the time of its lease.
-        if ((error instanceof Unreachable && ahead === undefined) || outageMs() >= patienceMs) {
+        if ((error instanceof Unreachable && !ahead.has(target)) || outageMs() >= patienceMs) {
           return log.warn(`Restarting ${target} without the fleet's lease. ${explain(error)}`, { code: 'fleet_alone' });
         }
       }
       if (result === 'held') return;
       if (result !== 'lost') {
         if (result.failed) throw blocked(target, result.node);
-        if (ahead !== result.node) log.info(`The restart of ${target} waits for that on ${result.node}.`);
-        ahead = result.node;
+        if (ahead.get(target) !== result.node) log.info(`The restart of ${target} waits for that on ${result.node}.`);
+        ahead.set(target, result.node);
       }
-      if (signal?.aborted) {
+      if (mustYield()) {
         throw new Failure('restart_deferred', `The restart of ${target} is still waiting for its turn in the fleet.`);
       }
       await sleep(pollMs * (0.5 + Math.random()));
@@ -97,13 +109,7 @@ export function rollRestarts(bus: Bus, self: Identity, isOwed: (target: string) 
     return inTurn(work).catch((error: unknown) => log.debug(`The restart lease is out of reach. ${explain(error)}`));
   }
 
-  return {
-    gate,
-    async stop(giveUpFailed) {
-      clearInterval(renewals);
-      if (giveUpFailed) for (const [target, state] of held) if (state === 'failed') await giveUp(target);
-    },
-  };
+  return { gate, stop: () => clearInterval(renewals) };
 }
 
 function blocked(target: string, node: string): Failure {
