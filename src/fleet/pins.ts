@@ -1,11 +1,14 @@
+import type { Config } from '../config/schema.js';
 import { messageOf } from '../errors.js';
 import { publicUrl } from '../git/access.js';
 import type { Log } from '../part.js';
 import { readPins, type Pin } from '../store/pins.js';
 import type { Engine } from '../sync/engine.js';
+import { readStatus } from '../sync/status.js';
 import type { Identity } from './identity.js';
 import { isLater, openLedger, type Ledger } from './ledger.js';
 import { keyOf, type Decision } from './messages.js';
+import { contentOf } from './report.js';
 import { respell } from './respell.js';
 import type { Session } from './session.js';
 
@@ -46,20 +49,7 @@ export function sharePins(engine: Engine, { fleet }: Identity, log: Log): Shared
       ledger().write(value, 'heard');
       known.set(key, value);
     }
-    for (const target of Object.keys(engine.config.targets)) {
-      const pins = readPins(engine.config, target);
-      // A pin from before this node joined the fleet, or from a command that was killed before it wrote it down.
-      for (const [environment, pin] of pins) {
-        const key = keyOf(target, environment);
-        if (Date.parse(pin.pinned_at) <= Date.parse(known.get(key)?.at ?? '')) continue;
-        known.set(key, decide(target, environment, pin, pin.pinned_at));
-      }
-      for (const [key, decision] of known) {
-        if (decision.target !== target) continue;
-        const pin = pins.get(decision.environment);
-        if (pin?.pinned_at !== decision.pin?.pinned_at || pin?.commit !== decision.pin?.commit) adopt(key, decision);
-      }
-    }
+    for (const target of Object.keys(engine.config.targets)) settle(target, known);
     const news = [...known].filter(([key, decision]) => isLater(decision, shared.get(key)?.value));
     const published = await Promise.all(
       news.map(([key, decision]) => session.pins.replace(key, decision, shared.get(key)?.revision ?? 0)),
@@ -67,6 +57,26 @@ export function sharePins(engine: Engine, { fleet }: Identity, log: Log): Shared
     if (published.includes(true)) await session.ring();
     // Another node wrote first, so compare with that.
     if (published.includes(false)) await reconcile(session);
+  }
+
+  /** Adds to `known` what only the core knows of a target's pins, and hands the core what it does not. */
+  function settle(target: string, known: Map<string, Decision>): void {
+    const pins = readPins(engine.config, target);
+    const isNews = (pin: Pin | undefined, decision: Decision | undefined): boolean =>
+      pin !== undefined && (decision === undefined || Date.parse(pin.pinned_at) > Date.parse(decision.at));
+    // Such a pin is from before this node joined the fleet, or from a command that was killed. Until it is live, it may
+    // also be a rollback under way, which the core takes back if it fails.
+    for (const [environment, pin] of pins) {
+      const key = keyOf(target, environment);
+      if (isNews(pin, known.get(key)) && isLive(engine.config, target, environment, pin)) {
+        known.set(key, decide(target, environment, pin, pin.pinned_at));
+      }
+    }
+    for (const [key, decision] of known) {
+      const pin = pins.get(decision.environment);
+      if (decision.target !== target || isNews(pin, decision)) continue;
+      if (pin?.pinned_at !== decision.pin?.pinned_at || pin?.commit !== decision.pin?.commit) adopt(key, decision);
+    }
   }
 
   function adopt(key: string, { target, environment, pin, sources, node, at }: Decision): void {
@@ -85,4 +95,10 @@ export function sharePins(engine: Engine, { fleet }: Identity, log: Log): Shared
   }
 
   return { record, reconcile, settled: () => Promise.all([...attempts.values()].map(async ({ done }) => done)) };
+}
+
+function isLive(config: Config, target: string, environment: string, pin: Pin): boolean {
+  return readStatus(config).environments.some(
+    (one) => one.target === target && one.name === environment && contentOf(one.layers) === contentOf(pin.layers),
+  );
 }

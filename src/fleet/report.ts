@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import type { Config } from '../config/schema.js';
 import type { Problem } from '../errors.js';
 import type { LayerInfo } from '../plan/layer.js';
 import { readStatus } from '../sync/status.js';
+import { digest } from '../system/digest.js';
 import { redact } from '../system/secrets.js';
 import { nodeKey, type Report } from './messages.js';
 import type { Session } from './session.js';
@@ -23,7 +23,7 @@ export function readReport(config: Config, node: string, done: number): Report {
         target,
         name,
         commit: generation === null ? null : commit,
-        content: generation === null ? null : digest(layers),
+        content: generation === null ? null : contentOf(layers),
         live_at,
         pinned,
         error: state === 'failed' ? brief({ code, message }) : undefined,
@@ -45,9 +45,9 @@ export async function publishReport(session: Session, report: Report): Promise<v
 }
 
 /** Leaves out remotes and their names, which each node may spell in its own way. */
-function digest(layers: readonly LayerInfo[]): string {
+export function contentOf(layers: readonly LayerInfo[]): string {
   const parts = layers.map(({ commit, version, root, mount }) => [commit, version, root, mount]);
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
+  return digest(JSON.stringify(parts)).slice(0, 16);
 }
 
 function brief({ code, message }: Problem): Pick<Problem, 'code' | 'message'> {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
+import { keyOf } from '../../dist/fleet/messages.js';
 import { startDaemon } from '../support/daemon.js';
 import { freePort, until } from '../support/scratch.js';
 import { gitroots } from '../support/site.js';
@@ -115,8 +116,10 @@ test.serial(
     fleet.commit('bad', 'stable');
     await webhook(daemons[others[0].name], 'stable');
     await fleet.converged(others, 'bad', 'stable');
-    const lease = await nats.bucket('leases', async (kv) => (await kv.status()).streamInfo.state.messages);
-    t.true(lease > 0);
+    const lease = await nats.bucket('leases', (kv) => kv.get(keyOf('restart', 'salt')));
+    t.like(lease.json(), { node: victim });
+    t.deepEqual(fleet.restarts(), [`down ${victim}`]);
+    // Its master comes back by itself.
     fleet.note(`up ${victim}`);
 
     await until(async () => (await fleetOf(others[0].name)).silent.includes(victim));

@@ -89,6 +89,25 @@ test('a pin from before the fleet existed holds fleet-wide', async (t) => {
   t.is((await join(t, node('new'))).has(), 'one');
 });
 
+test('a rollback that is still under way, and then fails, never reaches the fleet', async (t) => {
+  const { nats, fleet, a, b } = await twoNodes(t);
+  const fail = `${fleet.root}/fail.a`;
+  a.configure({ validate: [['sh', '-c', 'until [ -e "$0" ]; do sleep 0.1; done; exit 1', fail]] });
+  await a.engine();
+  const broken = fleet.remote.commit('main', { 'states/top.sls': 'broken' });
+  fleet.commit('two');
+  const rollback = a.core.rollback('base', { trigger: 'api', to: broken });
+  await until(() => readPins(a.core.config, 'salt').has('base'));
+  const beat = () => nats.bucket('leases', async (kv) => (await kv.get('alive.a')).revision);
+  for (let beats = 0, last = await beat(); beats < 2; beats++) {
+    last = await until(async () => (await beat()) > last && beat());
+  }
+  fleet.set('fail', ['a']);
+  t.false((await rollback).ok);
+  t.is(await decisionOn(nats), undefined);
+  t.deepEqual([a.has(), b.has()], ['two', 'two']);
+});
+
 test('an unpin overrules a pin from a node whose clock is ahead', async (t) => {
   const { nats, fleet, a, b } = await twoNodes(t);
   await a.rollback();
