@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { identifier, innerPath } from '../config/fields.js';
 import type { Log } from '../part.js';
+import { digest } from '../system/digest.js';
 import { parseJson } from '../system/files.js';
 import type { Entry } from './bucket.js';
 
@@ -88,8 +88,7 @@ export function decode<T extends z.ZodType>(schema: T, entry: Entry | undefined,
 
 /** NATS keys take few characters, and branch names many. The digest keeps apart what the readable part does not. */
 export function keyOf(...names: readonly string[]): string {
-  const digest = createHash('sha256').update(names.join('\0')).digest('hex').slice(0, 16);
-  return [...names.map((name) => name.replace(/[^\w-]/g, '_').slice(0, 64)), digest].join('.');
+  return [...names.map((name) => name.replace(/[^\w-]/g, '_').slice(0, 64)), digest(names, 16)].join('.');
 }
 
 /** Easy to type, for taking a retired node off the list. A node's name never holds `=`. */

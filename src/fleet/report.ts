@@ -47,7 +47,7 @@ export async function publishReport(session: Session, report: Report): Promise<v
 /** Leaves out remotes and their names, which each node may spell in its own way. */
 export function contentOf(layers: readonly LayerInfo[]): string {
   const parts = layers.map(({ commit, version, root, mount }) => [commit, version, root, mount]);
-  return digest(JSON.stringify(parts)).slice(0, 16);
+  return digest(parts, 16);
 }
 
 function brief({ code, message }: Problem): Pick<Problem, 'code' | 'message'> {
