@@ -89,7 +89,9 @@ export async function openBucket(manager: JetStreamManager, name: string, option
         throw error;
       }
     },
-    forget: async (key) => void (await manager.streams.purge(stream, { filter: prefix + key })),
+    async forget(key) {
+      await manager.streams.purge(stream, { filter: prefix + key });
+    },
   };
 }
 

@@ -24,7 +24,9 @@ export function createBus(fleet: FleetConfig, log: Log, listen?: (node?: string)
   async function open(): Promise<Session> {
     if (!closed && (!nats || nats.isClosed())) {
       nats = await connect();
-      nats.subscribe(bellSubject(fleet), { callback: (error, message) => void (error ?? listen?.(message.string())) });
+      nats.subscribe(bellSubject(fleet), {
+        callback: (error, message) => (error ? undefined : listen?.(message.string())),
+      });
       void watch(nats);
     }
     if (closed || !nats) {

@@ -29,6 +29,7 @@ export function createLink(bus: Bus, work: (session: Session) => Promise<void>, 
     } catch (error) {
       trouble = explain(error);
       if (!told) log.warn(`This node is alone, and deploys by itself. ${trouble}`, { code: 'fleet_alone' });
+      else log.debug(`Still alone. ${trouble}`);
       told = true;
     }
   }

@@ -33,7 +33,9 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
   const { engine, log, mode } = context;
   const self: Identity = { fleet, process: randomUUID() };
   let stopped = false;
-  const wake = (): void => void (stopped || link.pass());
+  const wake = (): void => {
+    if (!stopped) void link.pass();
+  };
   const resident = mode === 'daemon' ? createResident(engine, self, wake, log) : undefined;
   // Our own name is rung by a command on this node, which may have changed what is live.
   const bus = createBus(fleet, log, resident && ((node) => (node === fleet.node ? resident.changed() : wake())));
@@ -52,8 +54,12 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
     log,
   );
 
-  const onHint = (...[hint]: EngineEvents['hint']): void => void (outbox.add(hint) && wake());
-  const onRun = (...[run]: EngineEvents['run']): void => void (run.dry_run || resident?.changed());
+  const onHint = (...[hint]: EngineEvents['hint']): void => {
+    if (outbox.add(hint)) wake();
+  };
+  const onRun = (...[run]: EngineEvents['run']): void => {
+    if (!run.dry_run) resident?.changed();
+  };
   const onPin = (...[{ target, environment, pin }]: EngineEvents['pin']): void => {
     try {
       pins.record(target, environment, pin);
