@@ -57,7 +57,7 @@ const role = `class roles::jenkins {
   package { 'at': ensure => installed } ~> service { 'atd': ensure => running, enable => true }
   file { '/etc/systemd/system/own.service': source => 'puppet:///modules/roles/own.service' }
   ~> service { 'own': ensure => running, enable => true }
-  Package['at'] ~> service { 'legacy': ensure => running, provider => init, status => 'false', start => 'touch /started', restart => 'touch /started' }
+  Package['at'] ~> service { 'legacy': ensure => running, status => 'false', start => 'touch /started', restart => 'touch /started' }
   file { '/seen': content => "\${facts['networking']['hostname']} \${lookup('colour')}" }
   Service['atd'] -> exec { 'cat /proc/[0-9]*/comm > /running': }
   -> exec { 'setsid sleep 600 > /dev/null 2>&1 &': }

@@ -14,8 +14,8 @@ export function define(program: Command): void {
     .command('apply')
     .description('apply stacks from the live environments, each after its dependencies')
     .argument('[stack...]', 'these stacks')
-    .option('--group <name>', 'the stacks of this group; may be repeated', (name, names: string[] = []) => [
-      ...names,
+    .option('--group <name>', 'the stacks of this group; may be repeated', (name, names?: string[]) => [
+      ...(names ?? []),
       name,
     ])
     .option('--all', 'every stack; what is not live yet is synced first')

@@ -38,5 +38,8 @@ export function startRootBuilder(): { buildImage: BuildImage; close(): void } {
       });
       order({ id, job, timeout });
     });
-  return { buildImage, close: () => void (child.connected && child.disconnect()) };
+  const close = (): void => {
+    if (child.connected) child.disconnect();
+  };
+  return { buildImage, close };
 }
