@@ -41,11 +41,20 @@ export async function post(message: Post, signal: AbortSignal): Promise<void> {
 /** Gives the status. No redirect is followed, so a token goes only where the config says. */
 async function send({ url, headers, body, ca }: Post, stop: AbortSignal): Promise<number> {
   const { EnvHttpProxyAgent, request } = await import('undici');
-  const tls = { ca: ca === undefined ? undefined : await readFile(ca) };
+  const trusted = ca === undefined ? undefined : await readFile(ca);
   stop.throwIfAborted();
-  const dispatcher = new EnvHttpProxyAgent({ connect: tls, requestTls: tls });
-  // Unlike a request's own signal, this also ends a connection that is still being made.
-  const end = (reason: string): void => void dispatcher.destroy(new Error(reason));
+  // Neither a request's signal nor the dispatcher's end closes a socket that is still connecting.
+  const sockets = new AbortController();
+  const { signal } = sockets;
+  const dispatcher = new EnvHttpProxyAgent({
+    connect: { ca: trusted, signal },
+    requestTls: { ca: trusted, signal },
+    proxyTls: { ca: undefined, signal },
+  });
+  const end = (reason: string): void => {
+    void dispatcher.destroy(new Error(reason));
+    sockets.abort();
+  };
   const onStop = (): void => end('it had not answered when gitroots stopped');
   const limit = globalThis.setTimeout(() => end(`it did not answer within ${attemptMs / 1000} s`), attemptMs);
   stop.addEventListener('abort', onStop);

@@ -1,4 +1,7 @@
+import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
+import { Agent, request } from 'node:http';
+import { json } from 'node:stream/consumers';
 import test from 'ava';
 import pLimit from 'p-limit';
 import { startDaemon } from '../support/daemon.js';
@@ -58,9 +61,15 @@ test.serial('1,000 webhooks, 50 at a time, during a long sync all get 202 and me
   site.remote.commit('main', { 'states/a.sls': 'two' });
   site.remote.branch('b999');
 
-  const answers = await pLimit(50).map(Array(1000).keys(), (n) =>
-    daemon.post('/webhook', push(n === 0 ? 'main' : `b${n}`), fromGitlab(daemon.secret)),
-  );
+  // Far lighter than fetch.
+  const agent = new Agent({ keepAlive: true });
+  t.teardown(() => agent.destroy());
+  const options = { agent, method: 'POST', headers: fromGitlab(daemon.secret).headers };
+  const answers = await pLimit(50).map(Array(1000).keys(), async (n) => {
+    const sent = request(`${daemon.url}/webhook`, options).end(JSON.stringify(push(n === 0 ? 'main' : `b${n}`)));
+    const [answer] = await once(sent, 'response');
+    return { status: answer.statusCode, body: await json(answer) };
+  });
   t.deepEqual(new Set(answers.map(({ status }) => status)), new Set([202]));
   t.deepEqual(site.environments(), []);
 

@@ -1,3 +1,3 @@
-# A real forge; for the git hook, its linter and a DNS server with both clients.
-debian shellcheck dnsmasq-base bind9-dnsutils bind9-host
+# A real forge, and certificates; for the git hook, its linter and a DNS server with both clients.
+debian openssl shellcheck dnsmasq-base bind9-dnsutils bind9-host
 conda gitea gitea
