@@ -53,8 +53,11 @@ def parts():
     here = os.path.normpath(os.path.join(os.path.dirname(__file__), *[".."] * SETTINGS["depth"]))
     if not GIT_PILLAR:
         folders = folders_in(here, SETTINGS["folders"])
-        for name in folders:
-            yield from part(__env__, name, folders, ".top.sls" if name == SETTINGS["moved"] else "top.sls", True)
+        # A template may add roots of its own, which stay there to include from.
+        linked = [os.path.normpath(os.path.join(here, name)) for name in SETTINGS["folders"]]
+        others = list(folders.values()) + [root for root in __opts__["pillar_roots"][__env__] if root not in linked]
+        for name, folder in folders.items():
+            yield from part(__env__, folder, others, ".top.sls" if name == SETTINGS["moved"] else "top.sls")
         return
 
     if GIT_PILLAR["local_roots"]:
@@ -69,7 +72,8 @@ def parts():
     for name in SETTINGS["folders"]:
         for environment, folders in environments.items():
             if name in folders:
-                yield from part(environment, name, folders, GIT_PILLAR["top"], GIT_PILLAR["includes"])
+                others = list(folders.values()) if GIT_PILLAR["includes"] else []
+                yield from part(environment, folders[name], others, GIT_PILLAR["top"])
 
 
 def folders_in(environment, names):
@@ -79,7 +83,6 @@ def folders_in(environment, names):
     return {name: path for name, path in paths.items() if os.path.isdir(path)}
 
 
-def part(environment, name, folders, top, includes):
-    if os.path.isfile(os.path.join(folders[name], top)):
-        others = [path for other, path in folders.items() if includes and other != name]
-        yield environment, {environment: [folders[name]] + others}, top
+def part(environment, folder, others, top):
+    if os.path.isfile(os.path.join(folder, top)):
+        yield environment, {environment: [folder] + [other for other in others if other != folder]}, top

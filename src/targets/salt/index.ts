@@ -29,7 +29,7 @@ export function createSaltMaster(name: string, config: SaltTarget): Master {
       const served = config.states.some((states) => isWithin(from, states) || isWithin(states, from));
       const secret = config.pillar.some((pillar) => isWithin(to, pillar) || isWithin(pillar, to));
       const servedAnyway = config.states.some((states) => isWithin(to, states));
-      return served && secret && !servedAnyway ? 'leads from states into pillar' : undefined;
+      return served && secret && !servedAnyway ? 'it leads from states into pillar' : undefined;
     },
 
     async notify(environments, warn) {

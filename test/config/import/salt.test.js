@@ -163,3 +163,8 @@ test('a broken include is refused with its line and without its text, as is a ma
   t.throws(() => imported(t, '# nothing\n'), { code: 'import_empty' });
   t.throws(() => importSalt('/nonexistent/master'), { code: 'file_missing' });
 });
+
+test('a value that Salt takes and gitroots refuses is pointed out', (t) => {
+  const { notes } = importSalt(masterFile(t, `${simple}gitfs_root: ../up\n`));
+  t.regex(notes.join('\n'), /Correct this before use: targets\.salt\.sources\[0\]\.root/);
+});

@@ -1,7 +1,8 @@
 import { basename, resolve } from 'node:path';
-import { UsageError } from '../../../errors.js';
+import { UsageError, messageOf } from '../../../errors.js';
 import { publicUrl } from '../../../git/access.js';
-import type { Imported } from '../print.js';
+import { parseConfig } from '../../load.js';
+import { importText, type Imported } from '../print.js';
 import { cutOver, gitPillarEntries, noteSideEffects } from './advice.js';
 import { credentialsOf } from './credentials.js';
 import { pillarSource } from './git-pillar.js';
@@ -73,11 +74,19 @@ export function importSalt(file: string): Imported {
     '"isolate: false" keeps what Salt does today: the top files and custom modules of every branch reach every minion.',
     'With "isolate: true", no other branch can change or break what base gets.',
   ];
-  return {
-    header,
-    config: { schedule: schedule(remotes, note), credentials, targets: { salt: target } },
-    notes: [...notes],
-  };
+  const config = { schedule: schedule(remotes, note), credentials, targets: { salt: target } };
+  noteRefusals(config, note);
+  return { header, config, notes: [...notes] };
+}
+
+/** Salt takes some values that gitroots does not, such as a mountpoint with `..`. */
+function noteRefusals(config: object, note: Note): void {
+  try {
+    parseConfig(importText({ header: [], config, notes: [] }), '/imported');
+  } catch (error) {
+    for (const line of messageOf(error).split('\n'))
+      note(`Correct this before use: ${line.replace(/^\/imported:\d+: /, '')}`);
+  }
 }
 
 /** Names that are unique, and safe as the name of a folder or a file. */
