@@ -188,7 +188,7 @@ test('every branch is deployed or held, no directory is used twice, and more bra
       const all = [...new Set(['main', ...later, ...first])];
       const result = plan([source('a', all)], { naming, live });
       const branches = [...result.wanted, ...result.held].map(({ branch }) => branch);
-      t.deepEqual([new Set(branches), branches.length], [new Set(all), all.length]);
+      t.true(branches.length === all.length && all.every((branch) => branches.includes(branch)));
       t.is(new Set(result.wanted.map(({ name }) => directoryOf(name))).size, result.wanted.length);
       t.true(live.every((old) => result.wanted.some(({ name, branch }) => name === old.name && branch === old.branch)));
     }),

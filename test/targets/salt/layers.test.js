@@ -100,10 +100,10 @@ test('a wrong ref, root or mount, or a file against a folder, names the source a
   for (const [keys, message] of [
     [{ ref: 'v9' }, /other.*v9/],
     [{ ref: 'abcdef12' }, /other.*abcdef12|abcdef12.*other/],
-    [{ root: 'nowhere' }, /other.*nowhere|nowhere.*other/],
-    [{ mount: 'states/top.sls' }, /other.*states\/top.sls|states\/top.sls.*other/],
+    [{ ref: 'main', root: 'nowhere' }, /other.*nowhere|nowhere.*other/],
+    [{ ref: 'main', mount: 'states/top.sls' }, /other.*states\/top.sls|states\/top.sls.*other/],
   ]) {
-    use({ ref: 'main', ...keys });
+    use(keys);
     t.regex(messages(await site.sync()), message);
     t.deepEqual(site.tree('base'), { 'states/top.sls': 'main', 'lib/a': 'a' });
   }

@@ -22,7 +22,11 @@ export function cutOver({ files, settings }: MasterConfig, replaced: Replaced): 
     ];
     return changes.filter((change) => change !== false).map((change) => `- In ${path}, ${change}.`);
   });
-  return ['To cut over, run "gitroots sync", make these changes and restart the master:', ...steps];
+  return [
+    'For a trial that leaves the master alone, comment out config_file and run "gitroots sync".',
+    'To cut over, make these changes, then sync with config_file, which restarts the master:',
+    ...steps,
+  ];
 }
 
 /** The remotes under each `git` of `ext_pillar`. */
