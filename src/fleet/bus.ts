@@ -22,6 +22,7 @@ export function createBus(fleet: FleetConfig, log: Log, listen?: (node?: string)
   let closed = false;
 
   async function open(): Promise<Session> {
+    if (nats) await settled(nats);
     if (!closed && (!nats || nats.isClosed())) {
       nats = await connect();
       nats.subscribe(bellSubject(fleet), {
@@ -69,6 +70,16 @@ export function createBus(fleet: FleetConfig, log: Log, listen?: (node?: string)
       await nats?.close();
     },
   };
+}
+
+/** Waits until the client has a server again, or has given up. What it is handed while it reconnects is lost. */
+async function settled(nats: NatsConnection): Promise<void> {
+  for (let answered = false; !answered && !nats.isClosed();) {
+    answered = await Promise.race([nats.flush(), nats.closed()]).then(
+      () => true,
+      () => false,
+    );
+  }
 }
 
 /** Why `use` failed, and what to check. */

@@ -9,6 +9,8 @@ import { startNats, startServer } from './support/nats.js';
 
 // One story: three daemons find a three-node NATS cluster through dnsmasq, and each test breaks something more.
 
+process.setMaxListeners(0); // Each server and scratch folder has a listener that cleans up after it.
+
 const names = ['a', 'b', 'c'];
 // Longer than an election in NATS, as it has to be.
 const fleet = makeFleet(undefined, { servers: 'nats+srv://fleet.test', node_timeout: 20 });
@@ -39,7 +41,7 @@ async function beginRollingRestart(branch) {
 test.before(async () => {
   nats = await startNats(undefined, { count: 3 });
   const [dnsPort, deadPort] = [await freePort(), await freePort()];
-  for (const node of nodes) node.configure({}, { listen: await freePort() });
+  for (const node of nodes) node.configure({}, { listen: await freePort(), log_level: 'debug' });
   const record = (service, port, priority) => `--srv-host=_${service}._tcp.fleet.test,localhost,${port},${priority},10`;
   const settings = [
     '--no-daemon',
@@ -65,7 +67,19 @@ test.before(async () => {
 });
 
 test.afterEach.always((t) => {
-  if (!t.passed) for (const [name, daemon] of Object.entries(daemons)) t.log(name, daemon.stderr().slice(-3000));
+  if (t.passed) return;
+  for (const [name, daemon] of Object.entries(daemons)) {
+    for (const { time, msg } of daemon.logs().slice(-20)) t.log(name, time, msg);
+  }
+  for (const server of nats.servers)
+    t.log(
+      server.name,
+      server
+        .log()
+        .match(/.*(JetStream cluster|WRN).*/g)
+        ?.slice(-15)
+        .join('\n'),
+    );
 });
 
 test.after.always(async () => {

@@ -22,6 +22,7 @@ export async function startServer(program, args, ready) {
   await until(() => over || ready.test(log), `${program} to start`);
   if (over) throw new Error(`${program} did not start:\n${log}`);
   return {
+    log: () => log,
     signal: (name) => child.kill(name),
     stop(signal = 'SIGKILL') {
       child.kill(signal);
@@ -50,6 +51,7 @@ export async function startNats(t, { count = 1, settings = '' } = {}) {
       start: async () => void (running = await startServer('nats-server', ['-c', file], /Server is ready/)),
       stop: (signal) => running?.stop(signal),
       signal: (signal) => running.signal(signal),
+      log: () => running.log(),
       wipe: () => rmSync(store, { recursive: true }),
     };
   });
