@@ -76,7 +76,7 @@ test('a master that does not come back stops the rolling restart until it is rep
 });
 
 test('a restart that outlasts the lease keeps it, and a sync from a shell waits its turn', async (t) => {
-  const { nats, fleet } = await smallFleet(t);
+  const { nats, fleet } = await smallFleet(t, { node_timeout: 6 });
   const a = await join(t, fleet.node('a'));
   fleet.forgetRestarts();
   fleet.set('hang', ['a']);
@@ -125,7 +125,7 @@ test('a reload moves a node to another fleet, or out of any', async (t) => {
     await b.engine();
     await b.part.reload();
   };
-  await reload({ ...b.config.fleet, name: 'other', node_timeout: 9 });
+  await reload({ ...b.config.fleet, name: 'other', node_timeout: 20 });
   t.like(await b.view(), { name: 'other', nodes: [{ name: 'b.example.com' }] });
   t.deepEqual((await a.view()).silent, ['b.example.com']);
   await reload(undefined);

@@ -2,10 +2,12 @@ import { startPart } from '../../../dist/fleet/part.js';
 import { makeFleet } from './fleet.js';
 import { startNats } from './nats.js';
 
+process.setMaxListeners(0); // Each server has a listener that ends it with this process.
+
 /** A NATS server of its own, and a fleet whose remote has "one" on main. Its masters are never restarted. */
-export async function smallFleet(t, natsOptions) {
-  const nats = await startNats(t, natsOptions);
-  const fleet = makeFleet(t, { servers: nats.urls, node_timeout: 6 });
+export async function smallFleet(t, { settings, node_timeout = 15 } = {}) {
+  const nats = await startNats(t, { settings });
+  const fleet = makeFleet(t, { servers: nats.urls, node_timeout });
   fleet.commit('one');
   const quiet = { restart: undefined, health: undefined };
   const node = (name, { target, ...rest } = {}) => fleet.node(name, { target: { ...quiet, ...target }, ...rest });
