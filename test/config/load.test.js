@@ -1,0 +1,64 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import test from 'ava';
+import { loadConfig, parseConfig } from '../../dist/config/load.js';
+import { scratch } from '../support/scratch.js';
+
+const minimal = 'targets:\n  salt:\n    type: salt\n    dir: envs\n    sources:\n      - remote: ../salt.git\n';
+const parse = (more = '') => parseConfig(minimal + more, '/etc/gitroots/gitroots.yaml');
+
+test("relative paths start at the file's folder, and URLs stay", (t) => {
+  const { dir, sources, restart } = parse('      - remote: git@example.com:a/b.git\n    restart: [./restart, now]\n')
+    .targets.salt;
+  t.deepEqual(
+    [dir, ...sources.map(({ remote }) => remote)],
+    ['/etc/gitroots/envs', '/etc/salt.git', 'git@example.com:a/b.git'],
+  );
+  t.deepEqual(restart, ['/etc/gitroots/restart', 'now']);
+});
+
+test('a duration is seconds or text', (t) => {
+  const grace = (value) => parse(`    grace: ${value}\n`).targets.salt.grace;
+  t.deepEqual(['90', '"90"', '5m', '1h 30m', '500ms', '0'].map(grace), [90, 90, 300, 5400, 0.5, 0]);
+});
+
+test('where text is expected, a number stays as it was typed', (t) => {
+  const {
+    sources,
+    restart,
+    protected: names,
+    isolate,
+  } = parse(
+    '        ref: 1.10\n        overrides: {1.20: {ref: 0123456}}\n    restart: [sleep, 1.0, true]\n    protected: [1.10]\n    isolate: no\n',
+  ).targets.salt;
+  t.like(sources[0], { ref: '1.10', overrides: { '1.20': { ref: '0123456' } } });
+  t.deepEqual([restart, names, isolate], [['sleep', '1.0', 'true'], ['1.10'], false]);
+});
+
+test('a file reads the same with a BOM, CRLF, or in UTF-16', (t) => {
+  const file = join(scratch(t), 'gitroots.yaml');
+  const read = (bytes) => (writeFileSync(file, bytes), loadConfig(file));
+  const clean = read(minimal);
+  t.deepEqual(read(`\ufeff${minimal.replaceAll('\n', '  \r\n')}`), clean);
+  t.deepEqual(read(Buffer.from(`\ufeff${minimal}`, 'utf16le')), clean);
+});
+
+for (const [more, message] of [
+  ['    restrat: [x]\n', ':7: unknown key "targets.salt.restrat". The nearest known key is "restart".'],
+  ['        mont: x\n', ':7: unknown key "targets.salt.sources[0].mont". The nearest known key is "mount".'],
+  ['    restart: systemctl restart x\n', ':7: targets.salt.restart must be a list of arguments'],
+  ['    grace: soon\n', ':7: targets.salt.grace must be a number of seconds'],
+  ['    link: soft\n', ':7: targets.salt.link must be one of: hard, copy.'],
+  ['        mount: ../x\n', ':7: targets.salt.sources[0].mount "../x" must stay inside'],
+  ['    branches: {include: ["/(/"]}\n', ':7: targets.salt.branches.include[0] is not a valid pattern'],
+  ['      - ref: x\n', ':7: targets.salt.sources[1].remote is required.'],
+  ['  other: {type: chef}\n', ':7: targets.other.type must be salt, puppet or plain.'],
+  ['  b: {type: plain, dir: envs/b, sources: [{remote: x}]}\n', ':7: targets.b.dir overlaps that of the target "salt"'],
+  ['state_dir: envs/state\n', ':4: targets.salt.dir holds state_dir'],
+  ['    dir: twice\n', ':7: not valid YAML'],
+]) {
+  test(`"${more.trim()}" is refused with its file, line and key`, (t) => {
+    const error = t.throws(() => parse(more), { code: 'config_invalid' });
+    t.true(error.message.startsWith(`/etc/gitroots/gitroots.yaml${message}`), error.message);
+  });
+}

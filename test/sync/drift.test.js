@@ -1,0 +1,109 @@
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import test from 'ava';
+import { asSeconds, mtimeOf } from '../../dist/store/mtimes.js';
+import { readTree } from '../support/scratch.js';
+import { makeSite } from '../support/site.js';
+
+const files = {
+  'states/a': 'aaa',
+  'states/b': 'bbb',
+  ...Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`many/${n}`, `${n}`])),
+};
+
+async function drifting(t, target) {
+  const site = makeSite(t, { target });
+  site.remote.commit('main', files);
+  for (const name of ['one', 'two']) site.remote.branch(name);
+  await site.sync({ trigger: 'startup' });
+  const engine = await site.engine();
+  const verify = (depth, repair) => engine.verify({ trigger: 'drift', depth, repair }).done;
+  const found = (run) =>
+    run.drift
+      .map(({ path, kind }) => `${kind} ${path.replace(`${site.dir}/`, '').replace(`${site.root}/`, '')}`)
+      .sort();
+  return { site, verify, found, at: (path) => join(site.dir, path) };
+}
+
+test('an edit in place is found and repaired wherever it is shared, never reaches base, and is kept', async (t) => {
+  const { site, verify, found, at } = await drifting(t);
+  fs.writeFileSync(at('one/states/a'), 'by hand');
+  t.is(site.read('base/states/a'), 'aaa');
+  const run = await verify('stat', false);
+  t.deepEqual([run.ok, found(run)], [false, ['modified one/states/a', 'modified two/states/a']]);
+
+  const repaired = await verify('stat', true);
+  t.like(repaired, { ok: true, drift: [{ repaired: true }, { repaired: true }], restarted: [] });
+  t.is(fs.readFileSync(repaired.drift[0].kept, 'utf8'), 'by hand');
+  t.deepEqual([site.tree('one'), site.tree('two'), (await verify('content', false)).drift], [files, files, []]);
+});
+
+test('added, removed and chmod-ed files are drift too', async (t) => {
+  const { site, verify, found, at } = await drifting(t);
+  fs.mkdirSync(at('base/extra'));
+  fs.writeFileSync(at('base/extra/note'), 'mine');
+  fs.rmSync(at('base/many'), { recursive: true });
+  fs.chmodSync(at('base/states/b'), 0o600);
+  const run = await verify('stat', true);
+  t.deepEqual(found(run), ['added base/extra', 'missing base/many', 'modified base/states/b']);
+  t.deepEqual(readTree(run.drift.find(({ kind }) => kind === 'added').kept), { note: 'mine' });
+  t.deepEqual([site.tree('base'), fs.statSync(at('base/states/b')).mode & 0o777], [files, 0o644]);
+});
+
+test('an edit that keeps size and mtime is found by reading the content', async (t) => {
+  const { site, verify, found, at } = await drifting(t);
+  const time = asSeconds(mtimeOf(fs.statSync(at('base/states/a'))));
+  fs.writeFileSync(at('base/states/a'), 'xxx');
+  fs.utimesSync(at('base/states/a'), time, time);
+  t.deepEqual(found(await verify('stat', false)), []);
+  t.deepEqual(found(await verify('content', true)), ['modified base/states/a']);
+  t.is(site.read('base/states/a'), 'aaa');
+});
+
+test('a link that is removed, pointed elsewhere or pointed back, and an edited config file, are repaired', async (t) => {
+  const { site, verify, found, at } = await drifting(t);
+  const [config, old] = [fs.readFileSync(site.path('roots.conf'), 'utf8'), fs.readlinkSync(at('base'))];
+  site.remote.commit('main', { 'states/a': 'new' });
+  await site.push('main');
+  for (const name of ['base', 'one', 'two']) fs.rmSync(at(name));
+  fs.symlinkSync(old, at('base'));
+  fs.symlinkSync(site.root, at('two'));
+  fs.writeFileSync(site.path('roots.conf'), 'by hand');
+
+  const run = await verify('links', true);
+  t.deepEqual(found(run), ['missing one', 'modified base', 'modified roots.conf', 'modified two']);
+  t.true(run.ok && run.drift.every(({ repaired }) => repaired));
+  t.deepEqual([site.read('base/states/a'), site.tree('one'), site.tree('two')], ['new', files, files]);
+  t.is(fs.readFileSync(site.path('roots.conf'), 'utf8'), config);
+  t.is(fs.readFileSync(run.drift.at(-1).kept, 'utf8'), 'by hand');
+});
+
+test('a repair brings back what was live, not a commit that has failed its checks', async (t) => {
+  const { site, verify, at } = await drifting(t, { validate: [['test', '!', '-e', 'bad']] });
+  site.remote.commit('one', { bad: '' });
+  await site.push('one');
+  fs.rmSync(at('one'));
+  t.true((await verify('links', true)).ok);
+  t.deepEqual(site.tree('one'), files);
+});
+
+test('a sweep rebuilds a deleted .gitroots', async (t) => {
+  const { site, verify, at } = await drifting(t);
+  fs.rmSync(at('.gitroots'), { recursive: true });
+  t.like(await verify('links', true), { ok: true, restarted: [] });
+  for (const name of ['base', 'one', 'two']) t.deepEqual(site.tree(name), files);
+});
+
+for (const [how, push] of [
+  ['from a spare', (site) => site.push('one')],
+  ['from nothing', (site) => site.cli('sync')],
+]) {
+  test(`an edited file does not get into a new generation that is built ${how}`, async (t) => {
+    const { site, at } = await drifting(t);
+    fs.writeFileSync(at('one/states/a'), 'by hand');
+    site.remote.commit('one', { 'states/b': 'new' });
+    await push(site);
+    t.deepEqual([site.tree('one'), site.tree('two')], [{ ...files, 'states/b': 'new' }, files]);
+    t.true(Object.values(readTree(at('.gitroots/edited'))).includes('by hand'));
+  });
+}
