@@ -20,6 +20,8 @@ export interface Repository {
    * fails and these are the last fetched refs; it throws only when there are none.
    */
   refs(): Promise<Refs>;
+  /** Like `refs`, but all fetched in this run, whatever the hints say. */
+  allRefs(): Promise<Refs>;
   /** The commit of a tag, which is taken not to move: one that the mirror has costs no network. */
   tag(name: string): Promise<string | undefined>;
   /** The full id of a commit that may be abbreviated. One that the mirror has costs no network. */

@@ -25,8 +25,6 @@ export interface SessionRepository extends Repository {
   readonly gitDir: string;
   /** How far this run has fetched it. */
   readonly fetched: () => 'nothing' | 'some' | 'all' | 'failed';
-  /** Like `refs`, but never by the short cut. */
-  allRefs(): Promise<Refs>;
   /** Clones it again, once a run. */
   heal(): Promise<Refs>;
 }

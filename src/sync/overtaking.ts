@@ -36,7 +36,7 @@ export async function withPushesAhead<T>(
     run.queue.off('hint', onHint);
     await ahead;
     for (const order of orders) {
-      const told = run.report.results.has(`${order.name}\0${order.branch}`);
+      const told = run.report.results.has(order.name);
       if (!told && claims.taken.has(order.name) && run.ledger().live.has(order.name)) tell(run, order, 'unchanged');
     }
   }

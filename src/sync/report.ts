@@ -20,11 +20,11 @@ export class Report {
 
   constructor(readonly target: string) {}
 
-  /** A held branch can have the name of another's environment, so the key takes both. */
-  set(outcome: Outcome): void {
-    const { message, name, branch } = outcome;
+  /** What became of an environment. A branch that has lost a name to another needs a `key` of its own. */
+  set(outcome: Outcome, key = outcome.name): void {
+    const { message, name } = outcome;
     const named = message !== undefined && { message: this.name({ code: '', message, environment: name }).message };
-    this.results.set(`${name}\0${branch}`, { target: this.target, ...outcome, ...named });
+    this.results.set(key, { target: this.target, ...outcome, ...named });
   }
 
   readonly warn = (problem: Problem): void => {

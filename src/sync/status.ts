@@ -99,9 +99,8 @@ function readTarget(config: Config, name: string, { type, dir }: TargetConfig) {
   };
   const others = new Set(troubled.filter(({ code }) => code !== 'pinned'));
   const environments = [...readLive(dir).values()].map((live) => {
-    const trouble = troubled.find(
-      (one) => one.name === live.environment && (one.branch === live.branch || one.action === 'failed'),
-    );
+    // A branch that is held for its name has no generation, and is listed beside the one that has the name.
+    const trouble = troubled.find(({ name, generation }) => name === live.environment && generation !== null);
     if (trouble) others.delete(trouble);
     return describe(live.environment, live.branch, live, trouble);
   });

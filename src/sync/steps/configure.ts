@@ -89,8 +89,7 @@ function render(run: RunState, { essential, orders }: Plan): string | undefined 
     listed.set(name, { name, branch, isDefault, path: linkPath(store, name) });
   for (const name of told.leaving) listed.delete(name);
   for (const { name, branch, isDefault, path } of run.dryRun ? orders : []) {
-    if (run.report.results.get(`${name}\0${branch}`)?.action !== 'failed')
-      listed.set(name, { name, branch, isDefault, path });
+    if (run.report.results.get(name)?.action !== 'failed') listed.set(name, { name, branch, isDefault, path });
   }
   const missing = essential.find((name) => !listed.has(name));
   if (missing !== undefined) {

@@ -75,8 +75,9 @@ export async function makePlan(
     if (wide || isNamed({ name, branch: pin.branch }) || pushed.has(pin.branch))
       first.push(pinOrder(run, name, pin, wanted));
   }
-  for (const held of plan.held) {
-    if (wide || isNamed(held) || pushed.has(held.branch)) report.set({ ...held, action: 'held', generation: null });
+  for (const [at, held] of plan.held.entries()) {
+    if (wide || isNamed(held) || pushed.has(held.branch))
+      report.set({ ...held, action: 'held', generation: null }, `\0${at}`);
   }
 
   if (hints.some(({ trigger }) => trigger !== 'retry')) {
