@@ -62,6 +62,11 @@ export function* checkEnvironments(target: TargetConfig, naming: Naming, remotes
   yield* [...errors].map(fail);
   yield* [...plan.warnings, ...plan.held].map(({ message }) => warn(message));
 
+  const lacksProduction = !occupants.has('production') && !plan.wanted.some(({ name }) => name === 'production');
+  if (target.type === 'puppet' && plan.wanted.length > 0 && lacksProduction) {
+    yield warn('No branch becomes "production", which agents ask for by default. Push a branch of that name.');
+  }
+
   const blocked = plan.wanted
     .map(({ name }) => directoryOf(name))
     .filter((name) => occupants.get(name)?.kind === 'foreign');

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { isSettings, type MasterConfig, type MasterFile } from '../config/import/salt/master-config.js';
 import type { SaltTarget } from '../config/sections/salt.js';
 import { isInside, real } from './disk.js';
@@ -41,10 +41,13 @@ export function* checkRoots(target: SaltTarget, master: MasterConfig, ours: read
     ...(target.pillar.length > 0 ? ['pillar_roots'] : []),
   ];
 
+  const kept = [target.local_roots?.before, target.local_roots?.after, target.git_pillar?.local_roots].flatMap(pathsIn);
+
   for (const [at, other] of master.files.entries()) {
     if (ours.some((path) => real(path) === real(other.path))) continue;
     for (const key of keys.filter((name) => pathsIn(other.settings[name]).length > 0)) {
       if (at === 0) {
+        if (pathsIn(other.settings[key]).every((path) => kept.includes(resolve(path)))) continue;
         yield warn(
           `${key} in ${other.path} is replaced by that of ${file}, and so no longer served. Remove it, or move it to master.d.`,
         );

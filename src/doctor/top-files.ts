@@ -17,11 +17,13 @@ export function* checkTopFiles(target: SaltTarget): Iterable<Finding> {
     ['states', target.states],
     ['pillar', target.pillar],
   ] as const) {
-    if (folders.length === 0) continue;
+    // With git_pillar, the top file that Salt reads is gitroots' own.
+    if (folders.length === 0 || (kind === 'pillar' && target.git_pillar !== undefined)) continue;
     const topsOf = (name: string): string[] =>
       folders.map((folder) => join(target.dir, name, folder, 'top.sls')).filter(existsSync);
     const [top] = topsOf('base');
     if (top === undefined) {
+      if (kind === 'states' && target.local_roots !== undefined) continue; // It may lie outside git.
       const effect =
         kind === 'states' ? 'a highstate finds nothing' : 'minions get no pillar from it, and Salt does not say so';
       yield warn(`base has no ${folders.map((folder) => join(folder, 'top.sls')).join(' or ')}, so ${effect}.`);

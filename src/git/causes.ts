@@ -50,7 +50,7 @@ export const causes: readonly Cause[] = [
   },
   {
     code: 'certificate_untrusted',
-    sign: /certificate (problem|verif|subject name)|SSL CA cert|error setting certificate|error adding trust anchors|SSL: no alternative|x509:/i,
+    sign: /certificate (problem|verif|subject name)|SSL certificate|SSL CA cert|error setting certificate|error adding trust anchors|SSL: no alternative|x509:/i,
     explain: () =>
       "the server's certificate is not trusted. For a private CA, name its PEM file as ca in credentials; " +
       "otherwise check the certificate's names and dates.",

@@ -10,6 +10,7 @@ export interface ExpandContext {
   readonly gitDir: string;
   /** Of each command that talks to a remote, in seconds. */
   readonly timeout: number;
+  readonly signal?: AbortSignal;
   readonly commit: string;
   readonly repositories: Repositories;
 }

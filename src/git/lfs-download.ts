@@ -13,10 +13,14 @@ export interface LfsMirror {
   readonly access: Access;
   readonly gitDir: string;
   readonly timeout: number;
+  readonly signal?: AbortSignal;
 }
 
 /** Branches share most of their objects, so a mirror's downloads take turns. */
 const turns = new Map<string, Promise<unknown>>();
+
+/** A server that hangs would hang again for each branch. An `Access` lasts for one run. */
+const hung = new WeakMap<Access, { readonly named: string | undefined; readonly failure: Failure }>();
 
 /** Fetches those of a tree's objects that the mirror lacks. Some may be left out: it gives git-lfs's word on why. */
 export function downloadObjects(objects: readonly Pointer[], tree: Folder, mirror: LfsMirror): Promise<string> {
@@ -33,18 +37,23 @@ async function download(objects: readonly Pointer[], tree: Folder, mirror: LfsMi
 
   const settings = await readSettings(tree, '.lfsconfig', mirror.access.url);
   const named = settings.get('lfs.url') || settings.get('remote.origin.lfsurl');
+  const earlier = hung.get(mirror.access);
+  if (earlier !== undefined && earlier.named === named) throw earlier.failure;
   const result = await runLfsFetch(missing, {
     ...mirror,
     access: named ? mirror.access.onward(named) : mirror.access,
     isEndpoint: Boolean(named),
   });
+  mirror.signal?.throwIfAborted();
 
   if (/'lfs' is not a git command/.test(result.stderr)) {
     throw new Failure('lfs_missing', `${mirror.access.url} has files in Git LFS. Install git-lfs on this machine.`);
   }
   const failure = result.ok ? undefined : diagnose(mirror.access.url, result);
   if (failure !== undefined && !['fetch_failed', 'repository_not_found'].includes(failure.code)) {
-    throw new Failure(failure.code, `Git LFS: ${failure.message}`);
+    const ofLfs = new Failure(failure.code, `Git LFS: ${failure.message}`);
+    if (result.timedOut) hung.set(mirror.access, { named, failure: ofLfs });
+    throw ofLfs;
   }
   const lines = result.stderr
     .split('\n')

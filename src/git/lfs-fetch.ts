@@ -14,6 +14,7 @@ interface LfsFetch {
   /** The mirror that keeps the objects. */
   readonly gitDir: string;
   readonly timeout: number;
+  readonly signal?: AbortSignal;
 }
 
 /**
@@ -21,7 +22,7 @@ interface LfsFetch {
  * occasion, whose only commit holds the wanted pointers and nothing that a pusher wrote.
  */
 export async function runLfsFetch(objects: readonly Pointer[], fetch: LfsFetch): Promise<CommandResult> {
-  const { access, timeout } = fetch;
+  const { access, timeout, signal } = fetch;
   const storage = join(fetch.gitDir, 'lfs');
   // Entered, not named with --git-dir: that would carry over to a local remote, as would a -c for the storage.
   const cwd = join(storage, `request-${process.pid}`);
@@ -51,7 +52,7 @@ export async function runLfsFetch(objects: readonly Pointer[], fetch: LfsFetch):
       'origin',
       'wanted',
     ];
-    return await runGit(args, { cwd, timeout, access, env: overHttps(access) });
+    return await runGit(args, { cwd, timeout, signal, access, env: overHttps(access) });
   } finally {
     await removeTree(cwd);
   }

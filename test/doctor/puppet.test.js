@@ -52,3 +52,9 @@ test('leftover r10k and g10k jobs are warnings, unless commented out', async (t)
   });
   await site.finds(/^warn: .*crontabs\/root still runs/, /^warn: .*code\.service still runs/);
 });
+
+test('a control repository with no production branch is a warning', async (t) => {
+  const site = healthySite(t, 'puppet');
+  site.remote.git('branch', '--move', 'production', 'main');
+  await site.finds(/^warn: No branch becomes "production"/);
+});

@@ -55,6 +55,8 @@ test("the master's other traps are named", async (t) => {
     /^fail: .*every branch's pillar/,
     /is merged/,
   );
+  site.configure({ local_roots: { after: { base: '/srv/old' } } });
+  await withMaster(site, { master: roots });
   site.configure({ config_file: site.path('etc/salt/master.d/roots.yaml') });
   await site.finds(/^fail: Salt does not read/);
   site.configure({ config_file: undefined, cachedir: 'elsewhere' });

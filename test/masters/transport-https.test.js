@@ -10,10 +10,14 @@ import { startSshd } from './support/sshd.js';
 
 const certificates = scratch();
 const openssl = (args) =>
-  execFileSync('openssl', `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 ${args}`.split(' '), {
-    cwd: certificates,
-    stdio: 'pipe',
-  });
+  execFileSync(
+    '/usr/bin/openssl',
+    `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 ${args}`.split(' '),
+    {
+      cwd: certificates,
+      stdio: 'pipe',
+    },
+  );
 openssl('-subj /CN=ca -keyout ca.key -out ca.pem');
 openssl('-subj /CN=other -keyout other.key -out other.pem');
 openssl(
@@ -39,7 +43,8 @@ test('HTTPS needs the private CA, unless checking is turned off', async (t) => {
   const { server, use, error } = await served(t);
   for (const untrusted of [undefined, join(certificates, 'other.pem'), 'missing.pem']) {
     use({ ca: untrusted });
-    t.like(await error(), { code: 'certificate_untrusted' });
+    const { code, message } = await error();
+    t.is(code, 'certificate_untrusted', message);
   }
   t.deepEqual(server.requests, []);
   use({});
@@ -193,4 +198,19 @@ test('without git-lfs, an environment that needs it fails and says so', async (t
     if (name !== 'git-lfs') symlinkSync(`/usr/bin/${name}`, site.path('bin', name));
   const { stdout } = await gitroots(['--config', site.file, 'sync', '--json'], { env: { PATH: site.path('bin') } });
   t.deepEqual(actions(JSON.parse(stdout)), { base: 'created', dev: 'failed:lfs_missing' });
+});
+
+test('an LFS server that hangs is waited for once a run, not once a branch', async (t) => {
+  const { site, server } = await served(t);
+  for (const name of ['a', 'b', 'c'])
+    site.remote.commit(name, { 'states/x.bin': server.store(name) }, { from: 'main' });
+  await site.sync({ dryRun: true });
+  server.intercept = ({ url }) => url.includes('/lfs/');
+  site.configure({}, { git_timeout: 15 });
+  const hung = 'failed:remote_timeout';
+  t.deepEqual(actions(await site.sync()), { base: 'created', a: hung, b: hung, c: hung });
+  t.is(server.requests.filter(({ url }) => url.includes('/lfs/')).length, 1);
+
+  server.intercept = undefined;
+  t.deepEqual((await site.sync()).errors, []);
 });
