@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { gzipSync } from 'node:zlib';
 import { Header, Pax } from 'tar';
 
@@ -19,9 +20,9 @@ export function archiveOf(entries) {
  * The three routes of the Forge's v3 API that installers use, on loopback, below `prefix`. `requests` lists what was
  * asked. `intercept(request, response)` may answer in its place, and then returns true.
  */
-export async function startForge(t, { prefix = '' } = {}) {
+export async function startForge(t, { prefix = '', tls } = {}) {
   const routes = new Map();
-  const server = createServer((request, response) => {
+  const server = (tls ? createTlsServer : createServer)({ ...tls }, (request, response) => {
     // A proxy is asked for a whole URL.
     const { pathname } = new URL(request.url, forge.url);
     forge.requests.push({ url: request.url, path: pathname, authorization: request.headers.authorization });
@@ -35,7 +36,7 @@ export async function startForge(t, { prefix = '' } = {}) {
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   const forge = {
-    url: `http://127.0.0.1:${server.address().port}${prefix}`,
+    url: `${tls ? 'https' : 'http'}://127.0.0.1:${server.address().port}${prefix}`,
     requests: [],
     paths: () => forge.requests.map(({ path }) => path),
     stop: () => server.close().closeAllConnections(),
