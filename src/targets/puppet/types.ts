@@ -68,6 +68,8 @@ async function generate(path: string, config: PuppetTarget): Promise<Types> {
   const where = ['--environmentpath', dirname(path), '--environment', basename(path)];
   await runOrFail('generate_types_failed', [...puppet, 'generate', 'types', '--color=false', ...where], {
     cwd: path,
+    // For any user but root, Puppet makes its own folders in the home folder, which a service may not have.
+    env: { HOME: dirname(path) },
     timeout: config.command_timeout,
   });
   const folder = join(path, output);

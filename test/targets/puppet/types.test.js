@@ -5,6 +5,7 @@ import { actions, makeSite } from '../../support/site.js';
 // Counts its runs, and copies each type where Puppet would put its result. test/masters has the real one.
 const puppet = `echo >> "$0.runs"
 [ "$1 $2 $4 $6" = 'generate types --environmentpath --environment' ] && cd "$5/$7" && mkdir .resource_types || exit 9
+[ "$HOME" = "$5" ] || exit 8
 ! grep -r broken site/a/lib && cp site/a/lib/puppet/type/* .resource_types`;
 
 test('types are generated when one changes, and at no other time', async (t) => {
