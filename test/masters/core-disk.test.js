@@ -1,0 +1,73 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import test from 'ava';
+import { makeSite } from '../support/site.js';
+
+const treeAt = (n) =>
+  Object.fromEntries(['states/top.sls', 'states/a/b', 'pillar/p'].map((path) => [path, `${n} ${path} `.repeat(600)]));
+
+for (const [what, keys] of [
+  ['dir and the config file', (s) => [{ dir: s.path('small/envs'), config_file: s.path('small/roots.conf') }, {}]],
+  ['state_dir', (s) => [{}, { state_dir: s.path('small/state') }]],
+]) {
+  test(`a full disk under ${what} leaves every environment whole, and the next run finishes the work`, async (t) => {
+    const site = makeSite(t);
+    mkdirSync(site.path('small'));
+    execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=4m', 'tmpfs', site.path('small')]);
+    t.teardown(() => execFileSync('umount', ['--lazy', site.path('small')]));
+    site.configure(...keys(site));
+    const { dir, config_file } = site.config.targets.salt;
+    site.dir = dir;
+    site.configure({ restart: ['cp', config_file, site.path('loaded')], keep: 1, grace: 0 });
+    const push = (branch, n) => site.remote.commit(branch, treeAt(n), { from: null });
+    for (const branch of ['main', 'pinned', 'b0']) push(branch, 0);
+    await site.sync();
+    push('pinned', 1);
+    await site.sync();
+    await (await site.engine()).rollback('pinned', { trigger: 'cli' });
+
+    // Each round leaves one more page free, so the disk runs out at a later write.
+    const codes = new Set();
+    let hadRoom = false;
+    for (let n = 1; !hadRoom; n++) {
+      push('main', n);
+      push(`b${n}`, n);
+      site.remote.remove(`b${n - 1}`);
+      const { bavail, bsize } = statfsSync(site.path('small'));
+      writeFileSync(site.path('small/filler'), Buffer.alloc((bavail - n + 1) * bsize));
+      const run = await site.sync();
+      for (const { code } of run.errors) codes.add(code);
+      hadRoom = run.ok;
+      for (const name of new Set(['base', 'pinned', ...site.environments()])) {
+        t.true(
+          [0, n - 1, n].some((version) => isDeepStrictEqual(site.tree(name), treeAt(version))),
+          `round ${n}: ${name}`,
+        );
+      }
+
+      rmSync(site.path('small/filler'));
+      t.like(await site.sync(), { ok: true, errors: [] }, `round ${n}`);
+      t.deepEqual(site.environments(), [`b${n}`, 'base', 'pinned']);
+      t.deepEqual(['base', `b${n}`, 'pinned'].map(site.tree), [treeAt(n), treeAt(n), treeAt(0)]);
+      t.is(readFileSync(site.path('loaded'), 'utf8'), readFileSync(config_file, 'utf8'));
+    }
+    t.deepEqual([...codes], ['disk_full']);
+  });
+}
+
+test('on a file system with whole seconds, each content still gets an mtime of its own', async (t) => {
+  const site = makeSite(t, { type: 'plain' });
+  execFileSync('mkfs.ext2', ['-q', '-I', '128', site.path('image'), '4m'], { stdio: 'ignore' });
+  mkdirSync(site.dir);
+  execFileSync('mount', ['-o', 'loop', site.path('image'), site.dir]);
+  t.teardown(() => execFileSync('umount', ['--lazy', site.dir]));
+  const mtimes = [];
+  for (const version of ['1', '2', '3', '4']) {
+    site.remote.commit('main', { a: version });
+    t.true((await site.sync()).ok);
+    mtimes.push(execFileSync('stat', ['-c', '%.9Y', `${site.dir}/main/a`], { encoding: 'utf8' }).trim());
+  }
+  t.true(mtimes.every((mtime) => mtime.endsWith('.000000000')));
+  t.is(new Set(mtimes).size, 4);
+});
