@@ -65,6 +65,7 @@ export class Queue extends EventEmitter<{ hint: [] }> {
     const request = same ?? this.append(task);
     request.triggers.add(trigger);
     this.start();
+    if (changesPin(request)) this.emit('hint');
     return request;
   }
 

@@ -20,11 +20,11 @@ async function status(
   command: Command,
 ): Promise<void> {
   const [config, { readStatus }] = await Promise.all([configOf(command), import('../../sync/status.js')]);
+  if (fleet) return (await import('../../fleet/status-command.js')).printFleetStatus(config, { json, target });
   if (target !== undefined) {
     const { selectTargets } = await import('../../sync/find-environment.js');
     config.targets = Object.fromEntries(selectTargets(config, target));
   }
-  if (fleet) return (await import('../../fleet/status-command.js')).printFleetStatus(config, { json });
   await becomeStateOwner(config);
   (json ? printJson : printStatus)(readStatus(config));
 }
