@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import type { Config } from '../config/schema.js';
 import { UsageError } from '../errors.js';
 import { ifExists } from '../system/files.js';
 
@@ -7,7 +6,7 @@ import { ifExists } from '../system/files.js';
  * Root becomes the owner of `state_dir`, so that `sudo gitroots rollback` leaves nothing that the daemon cannot write.
  * Any other user is refused.
  */
-export async function becomeStateOwner({ state_dir }: Config): Promise<void> {
+export async function becomeStateOwner({ state_dir }: { readonly state_dir: string }): Promise<void> {
   const owner = ifExists(() => statSync(state_dir));
   const me = process.getuid?.();
   if (owner === undefined || owner.uid === me) return;

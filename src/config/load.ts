@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { UsageError, errorCode, messageOf } from '../errors.js';
 import { withBaseFolder } from './fields.js';
+import { digestOfConfig } from './outline.js';
 import { parseYaml } from './parse.js';
 import { configSchema, type Config } from './schema.js';
 
@@ -12,7 +13,8 @@ export function loadConfig(file: string): Config {
 /** `file` is where the text is, or would be: messages name it, and relative paths start at its folder. */
 export function parseConfig(text: string, file: string): Config {
   const path = resolve(file);
-  return { ...withBaseFolder(dirname(path), () => parseYaml(configSchema, text, path)), file: path };
+  const keys = withBaseFolder(dirname(path), () => parseYaml(configSchema, text, path));
+  return { ...keys, file: path, digest: digestOfConfig(path, text) };
 }
 
 /** A text file as an editor saved it: UTF-8, or UTF-16 with its mark. */

@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import { saveOutline } from '../config/outline.js';
+import type { Config } from '../config/schema.js';
 import { UsageError, toProblem } from '../errors.js';
 import { checkFormat, formatVersion } from '../store/layout.js';
 import { withStoreLock } from '../store/store.js';
@@ -51,7 +53,7 @@ export async function carryOut(
   };
   try {
     run.stopping.throwIfAborted();
-    prepareStateDir(services.config.state_dir);
+    prepareStateDir(services.config);
     await (run.dryRun ? work() : withStoreLock(target.store, work, run.stopping));
   } catch (error) {
     fail(error);
@@ -60,10 +62,21 @@ export async function carryOut(
   return run.wakeAt;
 }
 
-function prepareStateDir(stateDir: string): void {
-  if (checkFormat(stateDir)) return;
-  makeFolder(stateDir, { mode: 0o700 });
-  writeAtomically(join(stateDir, 'format'), `${formatVersion}\n`);
+const outlined = new WeakSet<Config>();
+
+function prepareStateDir(config: Config): void {
+  const exists = checkFormat(config.state_dir);
+  if (!exists) {
+    makeFolder(config.state_dir, { mode: 0o700 });
+    writeAtomically(join(config.state_dir, 'format'), `${formatVersion}\n`);
+  }
+  if (exists && outlined.has(config)) return;
+  try {
+    saveOutline(config);
+    outlined.add(config);
+  } catch {
+    // It only makes `status` quicker, and a full disk must not stop a rollback for that.
+  }
 }
 
 /** A sweep or a timer that found nothing to do leaves no trace. */

@@ -1,4 +1,4 @@
-import type { Config, TargetConfig } from '../config/schema.js';
+import type { Outline } from '../config/outline.js';
 import { UsageError } from '../errors.js';
 import { directoryOf } from '../plan/naming.js';
 import { isSafeName } from '../plan/paths.js';
@@ -14,7 +14,7 @@ export interface Found {
 }
 
 /** All targets, or the one that is named. */
-export function selectTargets(config: Config, only: string | undefined): [string, TargetConfig][] {
+export function selectTargets(config: Outline, only: string | undefined) {
   const all = Object.entries(config.targets);
   const selected = all.filter(([name]) => only === undefined || name === only);
   if (selected.length > 0) return selected;
@@ -25,7 +25,7 @@ export function selectTargets(config: Config, only: string | undefined): [string
 }
 
 /** An environment that is or was live, by its name or its directory's. */
-export function findEnvironment(config: Config, name: string, only: string | undefined): Found {
+export function findEnvironment(config: Outline, name: string, only: string | undefined): Found {
   const directory = directoryOf(name);
   const candidates = isSafeName(directory) && Buffer.byteLength(directory) <= 255 ? selectTargets(config, only) : [];
   const found = candidates.flatMap(([target, { dir }]): Found[] => {

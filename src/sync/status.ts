@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Config, TargetConfig } from '../config/schema.js';
+import type { Outline } from '../config/outline.js';
 import type { Problem } from '../errors.js';
 import type { LayerInfo } from '../plan/layer.js';
 import { directoryOf } from '../plan/naming.js';
@@ -52,7 +52,7 @@ export interface EnvironmentStatus {
 const recentRuns = 20;
 
 /** Reads from disk alone and takes no lock, so it answers during a run, and with no daemon. */
-export function readStatus(config: Config): Status {
+export function readStatus(config: Outline): Status {
   checkFormat(config.state_dir);
   const each = Object.entries(config.targets).map(([name, target]) => readTarget(config, name, target));
   const targets = each.map(({ target }) => target);
@@ -68,7 +68,7 @@ export function readStatus(config: Config): Status {
   };
 }
 
-function readTarget(config: Config, name: string, { type, dir }: TargetConfig) {
+function readTarget(config: Outline, name: string, { type, dir }: Outline['targets'][string]) {
   checkFormat(storePath(dir));
   const home = homeOf(config.state_dir, dir);
   const { troubled, ...summary } = readSummary(home);

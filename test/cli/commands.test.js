@@ -67,3 +67,11 @@ test('--version is that of the package, and --help has examples', async (t) => {
   t.like(await gitroots(['--version']), { code: 0, stdout: `${version}\n` });
   t.regex((await gitroots(['--help'])).stdout, /rollback[^]*Examples:\n {2}gitroots init/);
 });
+
+test('status goes by the config as it is now, not as the last run saw it', async (t) => {
+  const site = makeSite(t, { type: 'plain' });
+  site.remote.commit('main', { a: '1' });
+  await site.sync();
+  site.configure({ dir: site.path('elsewhere') });
+  t.like(await site.cli('status'), { code: 0, stdout: 'plain: no run yet. Run "gitroots sync".\n' });
+});

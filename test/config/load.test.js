@@ -37,7 +37,7 @@ test('where text is expected, a number stays as it was typed', (t) => {
 
 test('a file reads the same with a BOM, CRLF, or in UTF-16', (t) => {
   const file = join(scratch(t), 'gitroots.yaml');
-  const read = (bytes) => (writeFileSync(file, bytes), loadConfig(file));
+  const read = (bytes) => (writeFileSync(file, bytes), loadConfig(file).targets);
   const clean = read(minimal);
   t.deepEqual(read(`\ufeff${minimal.replaceAll('\n', '  \r\n')}`), clean);
   t.deepEqual(read(Buffer.from(`\ufeff${minimal}`, 'utf16le')), clean);

@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
-import type { Status } from '../../sync/status.js';
+import { readOutline } from '../../config/outline.js';
+import { selectTargets } from '../../sync/find-environment.js';
+import { readStatus, type Status } from '../../sync/status.js';
 import { becomeStateOwner } from '../identity.js';
 import { age, print, printJson, table } from '../output.js';
-import { configOf, examples } from '../program.js';
+import { configFile, configOf, examples } from '../program.js';
 
 export function define(program: Command): void {
   program
@@ -19,14 +21,14 @@ async function status(
   { target, fleet, json = false }: { target?: string; fleet?: boolean; json?: boolean },
   command: Command,
 ): Promise<void> {
-  const [config, { readStatus }] = await Promise.all([configOf(command), import('../../sync/status.js')]);
-  if (fleet) return (await import('../../fleet/status-command.js')).printFleetStatus(config, { json, target });
-  if (target !== undefined) {
-    const { selectTargets } = await import('../../sync/find-environment.js');
-    config.targets = Object.fromEntries(selectTargets(config, target));
+  if (fleet) {
+    const { printFleetStatus } = await import('../../fleet/status-command.js');
+    return printFleetStatus(await configOf(command), { json, target });
   }
+  const config = readOutline(configFile(command)) ?? (await configOf(command));
+  const targets = Object.fromEntries(selectTargets(config, target));
   await becomeStateOwner(config);
-  (json ? printJson : printStatus)(readStatus(config));
+  (json ? printJson : printStatus)(readStatus({ ...config, targets }));
 }
 
 function printStatus({ targets, environments }: Status): void {
