@@ -1,6 +1,6 @@
 import test from 'ava';
 import { parseConfig } from '../../dist/config/load.js';
-import { readTokens } from '../../dist/daemon/credentials.js';
+import { readCertificate, readTokens } from '../../dist/daemon/credentials.js';
 
 const parse = (line) =>
   parseConfig(`${line}\ntargets: { a: { type: salt, dir: a, sources: [{ remote: ./a }] } }`, '/g.yaml');
@@ -34,4 +34,10 @@ test('a token that no header could carry is refused', (t) => {
   for (const token of ['" "', '"two\\nlines"']) {
     t.throws(() => readTokens(parse(`api: { token: ${token} }`)), { code: 'secret_invalid' });
   }
+});
+
+test('a missing token file and a certificate that is none are named', (t) => {
+  t.throws(() => readTokens(parse('api: { token_file: none }')), { message: /^api\.token_file: cannot read \/none/ });
+  const tls = parse(`tls: ${JSON.stringify({ cert: import.meta.filename, key: import.meta.filename })}`);
+  t.throws(() => readCertificate(tls), { message: /config\.test\.js must be a PEM certificate and its key/ });
 });

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import test from 'ava';
@@ -27,8 +27,18 @@ test('a start catches up with pushes and hand edits, and the watcher then mends 
   await until(() => readFileSync(site.path('roots.conf'), 'utf8') === roots);
   rmSync(join(site.dir, 'dev'));
   await until(() => existsSync(join(site.dir, 'dev/states/dev.sls')));
-  for (const gone of [join(site.dir, '.gitroots'), site.dir]) {
-    rmSync(gone, { recursive: true, maxRetries: 5 });
+  for (const lose of [
+    () => renameSync(site.dir, site.path('moved')),
+    () => rmSync(join(site.dir, '.gitroots'), { recursive: true }),
+    () => rmSync(site.dir, { recursive: true }),
+  ]) {
+    // Or it might mend a folder quicker than the test can empty it.
+    daemon.signal('SIGSTOP');
+    try {
+      lose();
+    } finally {
+      daemon.signal('SIGCONT');
+    }
     await until(() => site.read('base/states/top.sls') === 'from git' && site.read('dev/states/dev.sls') === '');
   }
   t.regex((await daemon.get('/metrics')).text, /^gitroots_drift_total\{target="salt",repaired="true"\} [1-9]/m);
@@ -46,7 +56,7 @@ test('the schedule deploys what no webhook told of, and the sweep mends what the
   t.is(await daemon.stop('SIGINT'), 0);
 });
 
-test('SIGTERM in the middle of a run answers those who wait, ends its commands, and exits 0', async (t) => {
+test('during a long run webhooks merge, and SIGTERM answers those who wait, ends its commands and exits 0', async (t) => {
   const site = siteWithCommit(t, {
     target: ({ path }) => ({ validate: [['sh', '-c', 'echo $$ > "$0"; exec sleep 600', path('pid')]] }),
   });
@@ -54,8 +64,12 @@ test('SIGTERM in the middle of a run answers those who wait, ends its commands, 
   const pid = await until(() => Number(readFileSync(site.path('pid'), 'utf8')));
   t.like(await daemon.get('/readyz'), { status: 503, body: { message: 'The start-up sync has not ended.' } });
   const waiting = daemon.post('/sync?wait=true');
-  const { body } = await daemon.post('/sync');
-  t.is((await daemon.get(`/runs/${body.id}`)).status, 202);
+  const headers = { 'x-gitlab-token': daemon.secret, 'x-gitlab-event': 'Push Hook' };
+  const push = () => daemon.post('/webhook', { ref: 'refs/heads/main' }, { headers });
+  const answers = await Promise.all(Array.from({ length: 50 }, push));
+  const { id } = answers[0].body;
+  t.deepEqual(new Set(answers.map(({ status, body }) => `${status} ${body.id}`)), new Set([`202 ${id}`]));
+  t.is((await daemon.get(`/runs/${id}`)).status, 202);
 
   t.is(await daemon.stop(), 0);
   t.like(await waiting, { status: 500, body: { ok: false } });
@@ -64,21 +78,13 @@ test('SIGTERM in the middle of a run answers those who wait, ends its commands, 
   await until(() => !existsSync(`/proc/${pid}/cwd`));
 });
 
-test('a taken port, a missing token file and a bad certificate each stop the start, with the cause', async (t) => {
+test('a taken port stops the start before anything is deployed, with the cause', async (t) => {
   const rival = createServer().listen(0, '127.0.0.1');
   t.teardown(() => rival.close());
-  const site = siteWithCommit(t);
-  writeFileSync(site.path('not.pem'), 'text');
   await until(() => rival.listening);
-  for (const [top, code, message] of [
-    [{ listen: rival.address().port }, 1, /address already in use.*Is gitroots running already/],
-    [{ tls: { cert: 'not.pem', key: 'not.pem' } }, 2, /not\.pem must be a PEM certificate and its key/],
-    [{ api: { token_file: 'none' } }, 2, /api\.token_file: cannot read/],
-  ]) {
-    site.configure({}, top);
-    const result = await site.cli('serve');
-    t.is(result.code, code);
-    t.regex(result.stderr, message);
-  }
+  const site = siteWithCommit(t, { top: { listen: rival.address().port } });
+  const { code, stderr } = await site.cli('serve');
+  t.is(code, 1);
+  t.regex(stderr, /address already in use.*Is gitroots running already/);
   t.deepEqual(site.environments(), []);
 });
