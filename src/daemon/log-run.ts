@@ -11,9 +11,8 @@ export function logRun(log: Log, run: Run): void {
     if (action === 'held') log.warn(message ?? `${name} held`, fields);
     else if (action !== 'failed') log.info(`${name} ${action}`, fields); // A failure is among the errors.
   }
-  for (const drift of run.drift) {
-    log.warn(`${drift.path} was found ${drift.kind}${drift.repaired ? ', and repaired' : ''}`, { ...common, ...drift });
-  }
+  // The warnings sum these up by environment.
+  for (const drift of run.drift) log.debug('hand edit', { ...common, ...drift });
   const about = ({ code, environment }: Problem): object => ({ ...common, environment, code });
   for (const warning of run.warnings) log.warn(warning.message, about(warning));
   for (const error of run.errors) log.error(error.message, about(error));

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { watch } from 'chokidar';
 import { messageOf } from '../errors.js';
 import type { Log } from '../part.js';
@@ -26,6 +27,11 @@ export function watchFolders(
     ignored: (path) => !folders.includes(path) && !wanted(path),
   });
   watcher.on('all', (_, path) => changed(path));
+  // Chokidar makes no event of a link that a folder has replaced in one go.
+  watcher.on('raw', (_, name, details) => {
+    const folder = (details as { watchedPath?: string }).watchedPath ?? '';
+    if (name && folders.includes(folder) && wanted(join(folder, name))) changed(join(folder, name));
+  });
   watcher.on('error', (error) => log.warn(`Cannot watch ${folders.join(', ')}: ${messageOf(error)}`));
   let settle = (): void => {};
   const ready = new Promise<void>((resolve) => (settle = resolve));

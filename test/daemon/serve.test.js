@@ -19,7 +19,7 @@ test('a start catches up with pushes and hand edits, and the watcher then mends 
   site.remote.commit('dev', { 'states/dev.sls': '' });
   const daemon = await startDaemon(t, site);
   t.deepEqual(site.environments(), ['base', 'dev']);
-  await daemon.logged(/top\.sls was found modified, and repaired/);
+  await daemon.logged(/top\.sls was modified by hand.*It is repaired/);
   t.is(site.read('base/states/top.sls'), 'from git');
 
   const roots = readFileSync(site.path('roots.conf'), 'utf8');
@@ -51,7 +51,7 @@ test('the schedule deploys what no webhook told of, and the sweep mends what the
   site.remote.commit('main', { 'states/top.sls': 'unannounced' });
   await daemon.logged(/^base updated/);
   writeFileSync(join(site.dir, 'base/states/top.sls'), 'by hand');
-  await daemon.logged(/top\.sls was found modified, and repaired/);
+  await daemon.logged(/top\.sls was modified by hand.*It is repaired/);
   t.is(site.read('base/states/top.sls'), 'unannounced');
   t.is(await daemon.stop('SIGINT'), 0);
 });

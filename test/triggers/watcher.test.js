@@ -90,6 +90,12 @@ test("the switch after a push causes no verification, and somebody else's does",
   swapLink(site.root, join(site.dir, 'base'));
   await until(() => asked.length > before);
   t.deepEqual(asked.at(-1), { trigger: 'drift', target: 'salt', depth: 'links', repair: true });
+
+  await quiet();
+  asked.length = 0;
+  rmSync(join(site.dir, 'base'));
+  mkdirSync(join(site.dir, 'base'));
+  await until(() => asked.length > 0, 'a folder in place of a link to be noticed');
 });
 
 test.serial('a thousand links cost one inotify watch', async (t) => {

@@ -5,16 +5,12 @@ const shownLines = 30;
 const actions = ['created', 'updated', 'removed', 'held', 'failed'] as const;
 
 export function runView(run: Run): object {
-  const steps = Object.entries(run.steps).filter(([, ms]) => ms > 0);
+  const steps = Object.entries(run.steps).filter(([, ms]) => Math.round(ms) > 0);
   const sum = steps.reduce((total, [, ms]) => total + ms, 0) || 1;
   let before = 0;
   const lines = [
     ...run.errors.map(({ message }) => ({ tone: 'bad', text: message })),
     ...run.warnings.map(({ message }) => ({ tone: 'warn', text: message })),
-    ...run.drift.map(({ path, kind, repaired, kept }) => ({
-      tone: 'warn',
-      text: `${path} was found ${kind}${repaired ? ', and repaired' : ''}.${kept ? ` The edit is in ${kept}.` : ''}`,
-    })),
     ...run.environments
       .filter(({ action }) => action !== 'unchanged' && action !== 'failed')
       .map(({ name, action, commit }) => ({ tone: 'plain', text: `${name} ${action} ${commit?.slice(0, 8) ?? ''}` })),
