@@ -143,7 +143,7 @@ function openRepository(remote: string, fetch: Fetch, options: SessionOptions, s
     async tree(commit) {
       mirror.markUsed();
       const tree = await mirror.readTree((await readCommit(mirror.objects, commit)).tree);
-      return expand(tree, { access, gitDir: mirror.gitDir, timeout, commit, repositories: session });
+      return expand(tree, { access, gitDir: mirror.gitDir, timeout, signal, commit, repositories: session });
     },
     file: (commit, path) => readSmallFile(mirror.objects, commit, path),
     heal: () => (healing ??= mirror.locked(() => fetchAll(fetch, { afresh: true }), signal)),
