@@ -1,12 +1,12 @@
 import type { StartPart, Table } from '../part.js';
 import type { StackResult } from './result.js';
 import { applyRoutes } from './routes.js';
-import { createService } from './service.js';
 
-export const startPart: StartPart = (context) => {
+export const startPart: StartPart = async (context) => {
   // A command never applies on its own: a long stack would hold up "gitroots sync".
   if (context.mode === 'command') return {};
   const { engine } = context;
+  const { createService } = await import('./service.js');
   const service = createService(context);
   const onRun = ({ dry_run }: { dry_run: boolean }): void => {
     // Not at once: whoever waits for the run is answered first.

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { removeUnmounted } from '../../dist/stacks/trees.js';
 import { until, writeFiles } from '../support/scratch.js';
-import { bin } from '../support/site.js';
+import { bin, gitroots } from '../support/site.js';
 import { makeStackSite, outcomes } from '../support/stacks.js';
 
 const tools = process.env.GITROOTS_TOOLS;
@@ -207,6 +207,9 @@ test.serial(
     t.false(fs.existsSync(join(images, '.owned.gitroots')));
 
     execFileSync('chown', ['-R', `${nobody}:${nobody}`, site.root]);
+    const unprivileged = await gitroots(command.slice(2), { uid: nobody, gid: nobody, cwd: '/' });
+    t.like(unprivileged, { code: 1 });
+    t.regex(unprivileged.stderr, /needs root.*this is user 65534/);
     const { code, stderr } = await site.cli('apply', 'node');
     t.is(code, 0, stderr);
     t.is(fs.statSync(join(root, 'built')).uid, 0);

@@ -164,7 +164,7 @@ test('on_push dependants follow a change of outputs, and only that', async (t) =
 test('a missing folder or program, and a time limit, each fail by name', async (t) => {
   const site = makeStackSite(t, () => ({
     folder: sh(':', { path: 'nowhere' }),
-    program: { run: ['no-such-program', '--password=hunter2'] },
+    program: { run: ['./no-such-program', '--password=hunter2'] },
     slow: { run: ['sleep', '600'], timeout: 0.1 },
     previews: sh(':', { environment: 'preview-*' }),
   }));
@@ -173,7 +173,7 @@ test('a missing folder or program, and a time limit, each fail by name', async (
     errors.map(({ message }) => message),
     [
       'folder/main: plain/main has no folder "nowhere". Add it, or correct stacks.folder.path.',
-      'program/main: "no-such-program" was not found.',
+      'program/main: "./no-such-program" was not found.',
       'slow/main: "sleep" did not finish within 0.1 s.',
     ],
   );

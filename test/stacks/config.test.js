@@ -49,6 +49,9 @@ test('an image is not inside its base', refuses, { a: image('/i/a', { clone_from
 test('an image has one environment', refuses, { a: { ...image('/i'), environment: '*' } }, /must be one name/);
 test('a host name cannot be an option', refuses, { a: image('/i', { hostname: '--help' }) }, /must be a host name/);
 test('a plain target has no agent', refuses, { a: image('/i') }, /salt or puppet/, { p: target('plain') });
+test('an image does not silently lose pillar', refuses, { a: image('/i') }, /would miss pillar/, {
+  salt: { ...target('salt'), pillar: ['a', 'b'], git_pillar: {} },
+});
 
 test('run is one command or several, whose programs are found from the stack, and whose numbers are text', (t) => {
   const { stacks } = parse({ a: { run: ['./apply', 1] }, b: { run: [['tofu', 'init'], [true]] } });

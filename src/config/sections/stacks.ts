@@ -56,8 +56,15 @@ type Complain = (path: string[], message: string) => void;
 
 interface Whole {
   readonly state_dir: string;
-  readonly targets: Readonly<Record<string, { readonly type: string; readonly dir: string }>>;
+  readonly targets: Readonly<Record<string, Target>>;
   readonly stacks: Stacks;
+}
+
+interface Target {
+  readonly type: string;
+  readonly dir: string;
+  readonly pillar?: readonly string[];
+  readonly git_pillar?: object;
 }
 
 /** What can be checked only against the whole config. */
@@ -111,7 +118,11 @@ function checkDependencies(stacks: Stacks, complain: Complain): void {
 }
 
 function checkImage(config: Whole, name: string, stack: StackConfig, image: ImageConfig, complain: Complain): void {
-  if (config.targets[targetOf(config, stack)]?.type === 'plain') {
+  const target = config.targets[targetOf(config, stack)];
+  if (target?.git_pillar && (target.pillar?.length ?? 0) > 1) {
+    complain([name, 'image'], "would miss pillar: it reads one top file, and its target's git_pillar has several");
+  }
+  if (target?.type === 'plain') {
     complain([name, 'image'], 'needs a salt or puppet target, whose type says which agent to run');
   }
   if (stack.environment && !(stack.environment.length === 1 && stack.environment.every(isName))) {
