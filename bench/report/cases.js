@@ -1,0 +1,42 @@
+const cases = {
+  push: ['one-file push', 'ms'],
+  quiet: ['first push to a quiet branch', 'ms'],
+  branch: ['new branch', 'ms'],
+  resync: ['resync, nothing changed', 'ms'],
+  written: ['paths that a resync wrote', ''],
+  first: ['first sync', 'ms'],
+  disk: ['disk', 'MB'],
+  idle: ['idle memory', 'MB'],
+  peak: ['peak memory', 'MB'],
+  huge: ['peak memory with the huge file', 'MB'],
+  overtake: ['push during a full sync', 'ms'],
+  refused: ['answers other than 202', ''],
+  p50: ['answer, median', 'ms'],
+  p99: ['answer, p99', 'ms'],
+  runs: ['runs that they merged into', ''],
+  before: ['memory before', 'MB'],
+  after: ['memory after', 'MB'],
+  longSync: ['the full sync', 'ms'],
+  during: ['rounds that ended before it did', ''],
+  version: ['gitroots --version', 'ms'],
+  status: ['gitroots status', 'ms'],
+  minion: ['push until the minion has it', 'ms'],
+  idleCpu: ['idle CPU, of one core', '%'],
+};
+
+/** The label and unit of a case, and its place in a table. */
+export function caseOf(key) {
+  const nodes = /^fleet:(\d+)$/.exec(key)?.[1];
+  if (nodes) return { label: `push until live on ${nodes} node${nodes === '1' ? '' : 's'}`, unit: 'ms', place: 0 };
+  return { label: cases[key][0], unit: cases[key][1], place: Object.keys(cases).indexOf(key) };
+}
+
+export const toolLabels = {
+  gitroots: 'gitroots',
+  fetch: 'git alone',
+  clone: 'clones',
+  g10k: 'g10k',
+  r10k: 'r10k',
+  gitfs: 'gitfs',
+  node: 'node -e 0',
+};

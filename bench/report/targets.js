@@ -1,0 +1,41 @@
+import { caseOf } from './cases.js';
+
+/** A scenario's targets, as `{ label, value, unit, most or least, of }`. A value that was not measured is NaN. */
+export function targetsOf(name, results) {
+  const at = (key, tool = 'gitroots', scenario = name) => results[scenario]?.cases?.[key]?.[tool]?.value ?? NaN;
+  const target = (key, rest) => ({ label: caseOf(key).label, unit: '×', ...rest });
+  const atMost = (key, most) => target(key, { value: at(key), unit: caseOf(key).unit, most });
+  const within = (key, most, tool, of) => target(key, { value: at(key) / at(key, tool), most, of });
+  const beats = (key, least, tool, how = 'faster') =>
+    target(key, { value: at(key, tool) / at(key), least, of: `${how} than ${tool}` });
+
+  const workload = [
+    within('push', 1.5, 'fetch', 'git fetch'),
+    beats('push', 6, 'g10k'),
+    beats('push', 15, 'r10k'),
+    beats('branch', 2, 'g10k'),
+    within('resync', 2, 'fetch', 'git ls-remote'),
+    atMost('written', 0),
+    beats('first', 3, 'g10k'),
+    beats('disk', 6, 'g10k', 'smaller'),
+  ];
+  const fetchGrowth = Math.max(0, at('push', 'fetch') - at('push', 'fetch', 'standard'));
+  const isComparable = results.standard?.tiny === results[name].tiny;
+  const scales = target('push', {
+    value: isComparable ? (at('push') - fetchGrowth) / at('push', 'gitroots', 'standard') : NaN,
+    most: 1.5,
+    of: "standard, beyond the fetch's growth",
+  });
+
+  const targets = {
+    standard: workload,
+    branches: [scales, ...workload],
+    wide: [scales, ...workload],
+    puppet: workload,
+    memory: [atMost('idle', 120), atMost('peak', 300), atMost('huge', 300)],
+    overtake: [atMost('overtake', 1000)],
+    commands: [within('version', 2.5, 'node', 'node -e 0'), within('status', 2.5, 'node', 'node -e 0')],
+    burst: [atMost('refused', 0), atMost('p99', 100), atMost('runs', 5)],
+  };
+  return targets[name] ?? [];
+}

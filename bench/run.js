@@ -1,0 +1,90 @@
+import { existsSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Command } from 'commander';
+import { asText } from './report/format.js';
+import { scenarioTable, targetTable } from './report/tables.js';
+import { scenarios } from './scenarios/index.js';
+import { full, tiny } from './sizes.js';
+import { describeMachine } from './support/machine.js';
+import { flush, progress } from './support/measure.js';
+import { rerunCutOff } from './support/namespace.js';
+import { closeShell, run } from './support/shell.js';
+import { tools } from './tools/index.js';
+
+const program = new Command('npm run bench --')
+  .argument('[scenario...]', `${Object.keys(scenarios).join(', ')} (default: all)`)
+  .option('--tiny', 'run at a size that only shows that it works')
+  .option('--tools <names>', 'which to compare on the four workloads', Object.keys(tools).join(','))
+  .option('--all-peers', 'run the peers on the workload "branches" too')
+  .option('--json <file>', 'save the results, beside the other scenarios that the file holds')
+  .parse();
+const options = program.opts();
+const names = known(program.args.length > 0 ? program.args : Object.keys(scenarios), scenarios, 'scenario');
+const chosenTools = known(options.tools.split(','), tools, 'tool');
+
+process.exitCode = rerunCutOff() ?? (await main().finally(closeShell));
+
+async function main() {
+  const saved = options.json && existsSync(options.json) ? JSON.parse(readFileSync(options.json, 'utf8')) : {};
+  const machine = await describeMachine();
+  console.log(`${machine.hardware}; ${machine.software}\n`);
+  if (machine.load > 1) progress(`The load average is ${machine.load}: other work will distort the figures.`);
+  const results = {};
+  let failures = 0;
+  for (const name of names) {
+    progress(`== ${name}`);
+    try {
+      const result = await runScenario(name, results);
+      results[name] = { ...result, command: commandOf(name), tiny: Boolean(options.tiny), machine };
+    } catch (error) {
+      failures++;
+      console.error(`The scenario "${name}" failed:`, error);
+      continue;
+    }
+    const { absent, size } = results[name];
+    console.log(absent ? `${name}: ${absent}\n` : `${name}: ${size}\n${asText(scenarioTable(results[name]))}\n`);
+    if (options.json) writeFileSync(options.json, `${JSON.stringify({ ...saved, ...results }, null, 1)}\n`);
+  }
+  const targets = targetTable({ ...saved, ...results }, Object.keys(results));
+  if (targets.length > 1) console.log(asText(targets));
+  return failures > 0 ? 1 : 0;
+}
+
+/** Gives a scenario a folder of its own, and afterwards closes what it opened and deletes what it wrote. */
+async function runScenario(name, results) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'gitroots-bench-')));
+  const opened = [];
+  try {
+    return await scenarios[name]({
+      ...(options.tiny ? tiny : full),
+      tools: chosenTools,
+      allPeers: options.allPeers,
+      results,
+      root,
+      folder: (prefix) => mkdtempSync(join(root, `${prefix}-`)),
+      closing(thing) {
+        opened.unshift(thing);
+        return thing;
+      },
+    });
+  } finally {
+    for (const thing of opened) await thing.close?.();
+    progress('cleaning up');
+    await run(['rm', '-rf', root]);
+    await flush(tmpdir());
+  }
+}
+
+function commandOf(name) {
+  const some = program.getOptionValueSource('tools') === 'cli' && `--tools ${options.tools}`;
+  const words = ['npm run bench --', name, options.tiny && '--tiny', some, options.allPeers && '--all-peers'];
+  return words.filter(Boolean).join(' ');
+}
+
+function known(given, table, kind) {
+  const wrong = given.find((name) => !Object.hasOwn(table, name));
+  if (wrong !== undefined)
+    program.error(`There is no ${kind} "${wrong}". Choose from ${Object.keys(table).join(', ')}.`, { exitCode: 2 });
+  return given;
+}

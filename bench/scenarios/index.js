@@ -1,0 +1,18 @@
+import { benchFleet } from '../fleet.js';
+import { figure } from '../support/measure.js';
+import { hasNats } from '../support/machine.js';
+import { burst, overtake } from './busy.js';
+import { commands } from './commands.js';
+import { memory } from './memory.js';
+import { salt } from './salt.js';
+import { branches, puppet, standard, wide } from './workloads.js';
+
+/** Each takes a context, and gives `{ size, cases: { case: { tool: figure } } }` or `{ absent: why }`. */
+export const scenarios = { standard, branches, wide, puppet, memory, overtake, commands, burst, salt, fleet };
+
+async function fleet({ sizes }) {
+  if (!(await hasNats())) return { absent: 'nats-server is missing; run test/masters/setup' };
+  const rows = await benchFleet(sizes.fleet);
+  const cases = rows.map(({ nodes, samples }) => [`fleet:${nodes}`, { gitroots: figure(...samples) }]);
+  return { size: `${rows[0].files} files; every node on this one machine`, cases: Object.fromEntries(cases) };
+}

@@ -1,0 +1,32 @@
+/** `pause` is the rest before each timing and `idle` the stretch over which idle CPU is counted, in milliseconds. */
+export const full = {
+  sizes: {
+    standard: { branches: 100, files: 2000 },
+    branches: { branches: 1000, files: 2000 },
+    // Few branches, because each peer writes every file of each.
+    wide: { branches: 5, files: 20_000 },
+    puppet: { branches: 30, files: 50, modules: 40 },
+    hugeFile: 500,
+    burst: { webhooks: 1000, atOnce: 50 },
+    fleet: { nodes: [1, 3, 10], pushes: 11 },
+  },
+  repeats: { first: 3, warmUp: 2, often: 21, seldom: 7 },
+  pause: 50,
+  idle: 60_000,
+};
+
+/** Only enough to show that everything works. */
+export const tiny = {
+  sizes: {
+    standard: { branches: 3, files: 60 },
+    branches: { branches: 6, files: 60 },
+    wide: { branches: 3, files: 120 },
+    puppet: { branches: 3, files: 10, modules: 2 },
+    hugeFile: 3,
+    burst: { webhooks: 40, atOnce: 5 },
+    fleet: { nodes: [2], pushes: 1 },
+  },
+  repeats: { first: 1, warmUp: 0, often: 1, seldom: 1 },
+  pause: 0,
+  idle: 500,
+};
