@@ -5,7 +5,7 @@ import type { Config } from '../config/schema.js';
 import { readSecret } from '../config/secret.js';
 import { Failure, UsageError, errorCode, messageOf, type Problem } from '../errors.js';
 import type { FleetOutcome } from '../fleet/shapes.js';
-import { Unreachable, address, type Server } from '../srv/service.js';
+import { Unreachable, address, hostOf, type Server } from '../srv/service.js';
 import { serviceOfUrl } from '../srv/url.js';
 import type { Run } from '../sync/run.js';
 import { parseJson } from '../system/files.js';
@@ -86,9 +86,8 @@ function post(server: Server, secure: boolean, path: string, token: string): Pro
       );
     };
     const headers = { authorization: `Bearer ${Buffer.from(token).toString('latin1')}`, accept: 'application/json' };
-    const host = server.host.replace(/^\[|\]$/g, '');
     const request = (secure ? https : http).request({
-      host,
+      host: hostOf(server),
       port: server.port,
       path,
       method: 'POST',

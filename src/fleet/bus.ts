@@ -4,7 +4,7 @@ import { messageOf } from '../errors.js';
 import type { Log } from '../part.js';
 import { Unreachable } from '../srv/service.js';
 import { redact } from '../system/secrets.js';
-import { connector } from './connect.js';
+import { createConnector } from './connect.js';
 import { bellSubject, openSession, type Session } from './session.js';
 
 export interface Bus {
@@ -13,23 +13,16 @@ export interface Bus {
   close(): Promise<void>;
 }
 
-/** A daemon's `listen` is called when the connection changes, and with the name of each node that rings. */
+/** A daemon's `listen` is called when the connection is lost, and with the name of each node that rings. */
 export function createBus(fleet: FleetConfig, log: Log, listen?: (node?: string) => void): Bus {
-  const connect = connector(fleet);
+  const connector = createConnector(fleet);
   let nats: NatsConnection | undefined;
   let current: Promise<Session> | undefined;
   let opening = false;
   let closed = false;
 
   async function open(): Promise<Session> {
-    if (nats) await settled(nats);
-    if (!closed && (!nats || nats.isClosed())) {
-      nats = await connect();
-      nats.subscribe(bellSubject(fleet), {
-        callback: (error, message) => (error ? undefined : listen?.(message.string())),
-      });
-      void watch(nats);
-    }
+    if (!closed && (!nats || nats.isClosed())) nats = await connect();
     if (closed || !nats) {
       await nats?.close();
       throw new Unreachable('The connection was closed.');
@@ -38,17 +31,25 @@ export function createBus(fleet: FleetConfig, log: Log, listen?: (node?: string)
       return await openSession(nats, fleet, listen !== undefined, log);
     } catch (error) {
       // This server may be the one that is cut off from its cluster.
-      if (!nats.isClosed() && (nats.info?.connect_urls?.length ?? 0) > 1) await nats.reconnect().catch(() => {});
+      if (nats.info?.cluster) connector.shun();
+      const failed = nats;
+      nats = undefined;
+      await failed.close();
       throw error;
     }
   }
 
-  async function watch(connection: NatsConnection): Promise<void> {
-    for await (const { type } of connection.status()) {
-      if (type !== 'disconnect' || opening) continue;
+  async function connect(): Promise<NatsConnection> {
+    const connection = await connector.connect();
+    connection.subscribe(bellSubject(fleet), {
+      callback: (error, message) => (error ? undefined : listen?.(message.string())),
+    });
+    void connection.closed().then(() => {
+      if (opening || connection !== nats) return;
       current = undefined;
       listen?.();
-    }
+    });
+    return connection;
   }
 
   return {
@@ -70,16 +71,6 @@ export function createBus(fleet: FleetConfig, log: Log, listen?: (node?: string)
       await nats?.close();
     },
   };
-}
-
-/** Waits until the client has a server again, or has given up. What it is handed while it reconnects is lost. */
-async function settled(nats: NatsConnection): Promise<void> {
-  for (let answered = false; !answered && !nats.isClosed();) {
-    answered = await Promise.race([nats.flush(), nats.closed()]).then(
-      () => true,
-      () => false,
-    );
-  }
 }
 
 /** Why `use` failed, and what to check. */

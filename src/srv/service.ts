@@ -89,3 +89,8 @@ export function srvService(name: string, fallback: Server, options: ServiceOptio
 export function address({ host, port }: Server): string {
   return `${host}:${port}`;
 }
+
+/** Without the brackets that a URL puts around an IPv6 address. */
+export function hostOf({ host }: Server): string {
+  return host.replace(/^\[|\]$/g, '');
+}

@@ -2,7 +2,9 @@ import { symlinkSync } from 'node:fs';
 import test from 'ava';
 import { keyOf } from '../../dist/fleet/messages.js';
 import { readPins } from '../../dist/store/pins.js';
+import { startForge } from '../support/puppet-forge.js';
 import { until } from '../support/scratch.js';
+import { makeSite } from '../support/site.js';
 import { join, smallFleet } from './support/member.js';
 
 /** Two nodes that have had "one" and then "two". */
@@ -32,6 +34,34 @@ test('a node that joins later, and spells the remote differently, never deploys 
   fleet.commit('three');
   await a.sync({ trigger: 'webhook', remotes: [fleet.remote.path], refs: ['refs/heads/main'] });
   await fleet.converged([a, b, late], 'three');
+});
+
+test("a pin carries a Puppet environment's git and Forge modules to a node that never had them", async (t) => {
+  const { nats } = await smallFleet(t);
+  const forge = await startForge(t);
+  const puppetNode = (node, keys) =>
+    makeSite(t, {
+      type: 'puppet',
+      target: { forge: { url: forge.url }, ...keys },
+      top: { fleet: { servers: nats.urls, node } },
+    });
+  const site = puppetNode('a');
+  const module = site.addRemote('module');
+  const release = (version) => {
+    forge.publish('o-ntp', version, { version });
+    module.commit('main', { version });
+  };
+  release('1.0.0');
+  site.remote.commit('production', { Puppetfile: `mod 'o-ntp', :latest\nmod 'own', :git => '${module.path}'\n` });
+  const a = await join(t, site);
+  release('2.0.0');
+  await a.sync();
+  const versions = (node) => ['ntp', 'own'].map((name) => node.read(`production/modules/${name}/version`));
+  t.deepEqual(versions(a), ['2.0.0', '2.0.0']);
+  await a.rollback('production');
+  await until(() => nats.bucket('pins', (kv) => kv.get(keyOf('puppet', 'production'))));
+  const late = await join(t, puppetNode('late', { sources: [{ remote: site.remote.path }] }));
+  t.deepEqual(versions(late), ['1.0.0', '1.0.0']);
 });
 
 test('an unpin from a shell while NATS is away is published later, and the older pin does not undo it', async (t) => {

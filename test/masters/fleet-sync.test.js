@@ -1,5 +1,6 @@
 import test from 'ava';
 import { keyOf } from '../../dist/fleet/messages.js';
+import { startDaemon } from '../support/daemon.js';
 import { until } from '../support/scratch.js';
 import { oneAtATime } from './support/fleet.js';
 import { join, smallFleet } from './support/member.js';
@@ -109,6 +110,26 @@ test('a frozen NATS server holds up neither a command nor a daemon, which catche
   t.is(b.has(), 'one');
   nats.servers[0].signal('SIGCONT');
   await fleet.converged([a, b, shell], 'two');
+});
+
+test('a daemon stops although its NATS server is frozen', async (t) => {
+  const { nats, node } = await smallFleet(t);
+  const daemon = await startDaemon(t, node('a'));
+  nats.servers[0].signal('SIGSTOP');
+  await until(async () => /no answer/.test((await daemon.get('/status')).body.fleet.message));
+  t.is(await daemon.stop(), 0);
+});
+
+test('a node that knows one server of a cluster moves to another when that one dies', async (t) => {
+  const { nats, node } = await smallFleet(t, { count: 3 });
+  await until(async () =>
+    (await node('probe').cli('status', '--fleet', '--json')).stdout.includes('"connected": true'),
+  );
+  const a = await join(t, node('a', { fleet: { servers: nats.urls[0] } }));
+  await until(async () => (await a.view()).connected);
+  await nats.servers[0].stop();
+  await until(async () => (await a.view()).connected);
+  t.like(await a.syncFleet(), { ok: true });
 });
 
 test('two daemons with one name are told so', async (t) => {

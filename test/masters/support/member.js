@@ -5,8 +5,8 @@ import { startNats } from './nats.js';
 process.setMaxListeners(0); // Each server has a listener that ends it with this process.
 
 /** A NATS server of its own, and a fleet whose remote has "one" on main. Its masters are never restarted. */
-export async function smallFleet(t, { settings, node_timeout = 15 } = {}) {
-  const nats = await startNats(t, { settings });
+export async function smallFleet(t, { node_timeout = 15, ...options } = {}) {
+  const nats = await startNats(t, options);
   const fleet = makeFleet(t, { servers: nats.urls, node_timeout });
   fleet.commit('one');
   const quiet = { restart: undefined, health: undefined };
