@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,7 +10,7 @@ import { full, tiny } from './sizes.js';
 import { describeMachine } from './support/machine.js';
 import { flush, progress } from './support/measure.js';
 import { rerunCutOff } from './support/namespace.js';
-import { closeShell, run } from './support/shell.js';
+import { closeShell } from './support/shell.js';
 import { tools } from './tools/index.js';
 
 const program = new Command('npm run bench --')
@@ -23,6 +24,9 @@ const options = program.opts();
 const names = known(program.args.length > 0 ? program.args : Object.keys(scenarios), scenarios, 'scenario');
 const chosenTools = known(options.tools.split(','), tools, 'tool');
 
+// It makes each start of Node read a certificate bundle, which would hide the difference from `node -e 0`.
+delete process.env.NODE_EXTRA_CA_CERTS;
+process.on('SIGINT', () => process.exit(130));
 process.exitCode = rerunCutOff() ?? (await main().finally(closeShell));
 
 async function main() {
@@ -55,6 +59,8 @@ async function main() {
 async function runScenario(name, results) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'gitroots-bench-')));
   const opened = [];
+  const remove = () => spawnSync('rm', ['-rf', root]);
+  process.on('exit', remove);
   try {
     return await scenarios[name]({
       ...(options.tiny ? tiny : full),
@@ -71,7 +77,8 @@ async function runScenario(name, results) {
   } finally {
     for (const thing of opened) await thing.close?.();
     progress('cleaning up');
-    await run(['rm', '-rf', root]);
+    remove();
+    process.off('exit', remove);
     await flush(tmpdir());
   }
 }

@@ -33,7 +33,8 @@ export function targetsOf(name, results) {
     wide: [scales, ...workload],
     puppet: workload,
     memory: [atMost('idle', 120), atMost('peak', 300), atMost('huge', 300)],
-    overtake: [atMost('overtake', 1000)],
+    // A full sync that is over within the limit shows nothing.
+    overtake: [{ ...atMost('overtake', 1000), ...(at('longSync') <= 1000 && { value: NaN }) }],
     commands: [within('version', 2.5, 'node', 'node -e 0'), within('status', 2.5, 'node', 'node -e 0')],
     burst: [atMost('refused', 0), atMost('p99', 100), atMost('runs', 5)],
   };

@@ -8,7 +8,7 @@ import { defaultBranch } from '../support/workload.js';
 import { tools } from '../tools/index.js';
 
 /** A tool stops repeating a case once it has spent this many milliseconds on it. */
-const budget = { first: 20_000, resync: 4000, push: 12_000, quiet: 5000, branch: 5000 };
+const budget = { first: 20_000, resync: 4000, push: 8000, quiet: 5000, branch: 5000 };
 
 /**
  * Runs the tools in turn on one workload, and gives `{ case: { tool: figure } }`. With `byDaemon`, the first sync of

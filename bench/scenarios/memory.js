@@ -48,7 +48,9 @@ async function huge(context) {
 async function exercise(context, size) {
   progress(describe(size));
   const workload = makeWorkload(context.folder('remote'), size);
-  const gitroots = context.closing(openGitroots(context.folder('gitroots'), workload));
+  // With schedules, as in production, so that their code is loaded; they are due only on a leap day.
+  const top = { schedule: '0 0 29 2 *', sweep: '0 0 29 2 *' };
+  const gitroots = context.closing(openGitroots(context.folder('gitroots'), workload, { top }));
   await gitroots.start();
   for (const branch of workload.branches().slice(0, context.repeats.seldom))
     await gitroots.deploy(workload.push(branch));

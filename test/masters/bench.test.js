@@ -1,0 +1,72 @@
+import { execFile } from 'node:child_process';
+import { copyFileSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import test from 'ava';
+import { targetTable } from '../../bench/report/tables.js';
+import { verifyFolder } from '../../bench/support/verify.js';
+import { makeWorkload } from '../../bench/support/workload.js';
+import { scratch, writeFiles } from '../support/scratch.js';
+
+const node = (...args) => promisify(execFile)(process.execPath, args);
+
+test('each scenario runs at a tiny size, and two runs merge into one page and chart', async (t) => {
+  const root = scratch(t);
+  const [file, page] = [join(root, 'results.json'), join(root, 'performance.md')];
+  const bench = (...args) => node('bench/run.js', '--tiny', '--json', file, ...args);
+  const { stdout } = await bench('standard', 'puppet', 'salt');
+  t.regex(stdout, /standard +one-file push +≤ 1\.5 × git fetch +[\d.,]+ × +(met|MISSED)/);
+  await bench('branches', 'wide', 'memory', 'overtake', 'commands', 'burst', 'fleet', '--tools', 'gitroots,fetch');
+
+  const results = JSON.parse(readFileSync(file, 'utf8'));
+  t.is(Object.values(results).filter(({ cases }) => cases).length, 10);
+  const measured = (figures) =>
+    Object.keys(figures)
+      .filter((tool) => figures[tool].value > 0)
+      .sort();
+  t.deepEqual(measured(results.standard.cases.push), ['clone', 'fetch', 'g10k', 'gitfs', 'gitroots', 'r10k']);
+  t.deepEqual(measured(results.puppet.cases.branch), ['fetch', 'g10k', 'gitroots', 'r10k']);
+  t.deepEqual(measured(results.salt.cases.minion), ['gitfs', 'gitroots']);
+  t.deepEqual(results.wide.cases.push.g10k, { absent: 'not run' });
+  t.is(results.standard.cases.written.gitroots.value, 0);
+  t.is(results.burst.cases.refused.gitroots.value, 0);
+
+  copyFileSync('docs/performance.md', page);
+  await node('bench/report.js', file, page);
+  const text = readFileSync(page, 'utf8');
+  t.regex(text, /start -->.*`npm run bench -- fleet --tiny.*### Targets.*end -->.*## Method/s);
+  t.notRegex(text, /NaN|undefined/);
+  t.regex(readFileSync(join(root, 'performance.svg'), 'utf8'), />r10k<\/text>\n<rect x="\d+" y="\d+" width="\d+"/);
+});
+
+test('a target is met, missed or not measured, and growth of the fetch is not held against a push', (t) => {
+  const push = (gitroots, fetch) => ({
+    cases: {
+      push: {
+        gitroots: { value: gitroots },
+        fetch: { value: fetch },
+        g10k: { value: 230 },
+        r10k: { absent: 'missing' },
+      },
+    },
+  });
+  const results = { standard: push(40, 30), branches: push(130, 100), wide: push(64, 30) };
+  const verdicts = (name) =>
+    targetTable(results, [name])
+      .slice(1)
+      .map((row) => row.slice(3).join(' ').trim());
+  t.deepEqual(verdicts('standard').slice(0, 3), ['1.33 × met', '5.75 × MISSED', 'not measured']);
+  t.is(verdicts('branches')[0], '1.5 × met');
+  t.is(verdicts('wide')[0], '1.6 × MISSED');
+});
+
+test('a workload is the same each time, and a deploy that lacks its last push is caught', (t) => {
+  const [first, second] = [0, 1].map(() => makeWorkload(scratch(t), { branches: 3, files: 30 }));
+  const [branch] = first.others;
+  t.is(first.remote.git('rev-parse', `${branch}^{tree}`), second.remote.git('rev-parse', `${branch}^{tree}`));
+  const folder = scratch(t);
+  writeFiles(folder, Object.fromEntries(first.expected(branch, Infinity)));
+  verifyFolder(folder, first, branch, Infinity);
+  first.push(branch);
+  t.throws(() => verifyFolder(folder, first, branch, 1), { message: /is not what branch_0001 has/ });
+});
