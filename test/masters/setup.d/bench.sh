@@ -12,7 +12,7 @@ if [ ! -d "$GITROOTS_TOOLS/bench-modules" ]; then
     cd "$unpacked" || exit
     # shellcheck disable=SC2046
     apt-get download -qq $(printf 'puppet-module-%s ' \
-      aboe-chrony arioch-redis camptocamp-augeas camptocamp-openssl camptocamp-postfix duritong-sysctl \
+      aboe-chrony arioch-redis puppetlabs-translate camptocamp-openssl camptocamp-postfix duritong-sysctl \
       pcfens-filebeat puppetlabs-mongodb puppetlabs-rabbitmq puppetlabs-selinux-core puppetlabs-tftp \
       rodjek-logrotate saz-rsyslog theforeman-dns voxpupuli-collectd voxpupuli-corosync)
     for package in ./*.deb; do dpkg-deb --extract "$package" root; done
