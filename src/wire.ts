@@ -34,6 +34,8 @@ export function createEngine(initial: Config): Engine {
   let mirrors = new Mirrors(initial.state_dir);
   let gate: RestartGate | undefined;
 
+  const isCurrent = (target: Target): boolean => targets.get(target.name) === target;
+
   /** A queue outlives a reload, and each run takes the target as it is then. */
   function queueOf(name: string): Queue {
     let target = targets.get(name);
@@ -45,7 +47,7 @@ export function createEngine(initial: Config): Engine {
         const signal = current
           ? stopping.signal
           : AbortSignal.abort(new Failure('unknown_target', 'It is no longer in the config.'));
-        const services = { config, mirrors, events, queue, gate, stopping: signal, killing: killing.signal };
+        const services = { config, mirrors, events, queue, isCurrent, gate, stopping: signal, killing: killing.signal };
         const last = (target = current ?? target);
         if (last) wake(name, await carryOut(services, last, request, (run, isNews) => publish(request, run, isNews)));
       });
@@ -93,8 +95,7 @@ export function createEngine(initial: Config): Engine {
   function findShare(id: string): Run | 'pending' | undefined {
     const run = recent.get(id);
     if (run) return run;
-    for (const { running, waiting } of queues.values())
-      if ([running, ...waiting].some((one) => one?.id === id)) return 'pending';
+    if ([...queues.values()].some((queue) => queue.has(id))) return 'pending';
     for (const { store } of targets.values()) for (const logged of readRuns(store)) if (logged.id === id) return logged;
     return undefined;
   }
@@ -151,7 +152,7 @@ export function createEngine(initial: Config): Engine {
       stopping.abort(reason);
       const patience = setTimeout(() => killing.abort(reason), patienceMs);
       for (const { timer } of alarms.values()) clearTimeout(timer);
-      await Promise.all([...queues.values()].map(({ idle }) => idle));
+      await Promise.all([...queues.values()].map((queue) => queue.idle()));
       clearTimeout(patience);
       mirrors.close();
       for (const { store } of targets.values()) store.catalog.close();

@@ -1,12 +1,26 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import type { Config } from '../config/schema.js';
 import { UsageError } from '../errors.js';
-import { ifExists } from '../system/files.js';
+import { storePath } from '../store/layout.js';
+import { ifExists, makeFolder } from '../system/files.js';
 
 /**
  * Root becomes the owner of `state_dir`, so that `sudo gitroots rollback` leaves nothing that the daemon cannot write.
  * Any other user is refused.
  */
-export async function becomeStateOwner({ state_dir }: { readonly state_dir: string }): Promise<void> {
+export async function becomeStateOwner({ state_dir, targets }: Config): Promise<void> {
+  if (process.getuid?.() === 0 && !existsSync(state_dir)) {
+    // It has been lost, but the environments still say whose it was.
+    const locks = Object.values(targets).map(({ dir, owner }) =>
+      owner === undefined ? ifExists(() => statSync(storePath(dir, 'lock'))) : undefined,
+    );
+    const owner = locks.find((lock) => lock !== undefined && lock.uid !== 0);
+    if (owner) makeFolder(state_dir, { mode: 0o700, owner });
+  }
+  await becomeOwnerOf(state_dir);
+}
+
+export async function becomeOwnerOf(state_dir: string): Promise<void> {
   const owner = ifExists(() => statSync(state_dir));
   const me = process.getuid?.();
   if (owner === undefined || owner.uid === me) return;

@@ -27,7 +27,10 @@ export const text = z.string().min(1, 'must not be empty');
 export const identifier = z.string().regex(/^[A-Za-z0-9][A-Za-z0-9_.-]*$/, 'may hold only letters, digits, _ . and -');
 
 /** A file or folder on this machine; absolute once parsed. */
-export const path = text.regex(/^[^\n]*$/, 'must be on one line').transform(fromBaseFolder);
+export const path = text
+  .regex(/^[^\n]*$/, 'must be on one line')
+  .regex(/^(?!~)/, 'cannot start with ~. Write the whole path')
+  .transform(fromBaseFolder);
 
 /** A path inside a repository or an environment; without `./` or outer slashes once parsed. */
 export const innerPath = z
@@ -76,10 +79,19 @@ export const command = z
     error: 'must be a list of arguments, such as [systemctl, restart, salt-master]: no shell is run',
   })
   .min(1, 'must name a program')
+  .refine(
+    ([program = '']) => !/^[^/]*\s/.test(program),
+    'must have each argument as an item of its own, such as [systemctl, restart, salt-master]',
+  )
   .transform(([program = '', ...args]) => [program.includes('/') ? fromBaseFolder(program) : program, ...args]);
 
 /** A glob, or a regular expression between slashes. */
 export const pattern = text.superRefine((value, context) => {
+  if (/^[^/].*\s/.test(value))
+    context.addIssue({
+      code: 'custom',
+      message: 'can match no name, as it has a space. For several, write a list: [a, b]',
+    });
   try {
     compilePattern(value);
   } catch (error) {

@@ -7,26 +7,39 @@ import { knownKeys } from './known-keys.js';
 type Path = readonly PropertyKey[];
 type Issue = z.core.$ZodIssue;
 
+/** Taking one of these for absent would deploy what it was meant to keep out. */
+const guards = new Set(['ref', 'base', 'include', 'signed_by']);
+
 const booleans: Readonly<Record<string, boolean>> = { yes: true, on: true, no: false, off: false };
 
 /** Parses YAML against a schema. Each mistake is reported with its file, line and key. */
 export function parseYaml<T extends z.ZodType>(schema: T, text: string, file: string): z.output<T> {
   const lines = new LineCounter();
   // Plain errors quote no source line, which could hold a secret.
-  const document = parseDocument(text, { lineCounter: lines, merge: true, prettyErrors: false });
+  const document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), {
+    lineCounter: lines,
+    merge: true,
+    prettyErrors: false,
+  });
   const refuse = (mistakes: readonly (readonly [number, string])[]): never => {
     const sorted = mistakes.toSorted(([a], [b]) => a - b);
     const messages = sorted.map(([offset, message]) => `${file}:${lines.linePos(offset).line}: ${message}`);
     throw new UsageError('config_invalid', [...new Set(messages)].join('\n'));
   };
   const [broken] = document.errors;
-  if (broken) refuse([[broken.pos[0], `not valid YAML: ${broken.message}`]]);
+  if (broken) refuse([[broken.pos[0], syntaxAdvice(broken.message, text.slice(broken.pos[0]))]]);
 
   // A key such as the branch 1.10 is text, and a key with nothing behind it is as good as absent.
   visit(document, {
     Pair(_, { key, value }) {
       if (isScalar(key) && typeof key.value !== 'symbol') key.value = key.source ?? key.value;
-      return isScalar(value) && value.value === null && value.source === '' ? visit.REMOVE : undefined;
+      if (!isScalar(key) || !isScalar(value) || value.value !== null || value.source !== '') return undefined;
+      if (!guards.has(String(key.value))) return visit.REMOVE;
+      return refuse([[key.range?.[0] ?? 0, `${String(key.value)} has no value. Give one, or remove the key.`]]);
+    },
+    Alias(_, alias) {
+      if (alias.resolve(document) === undefined)
+        refuse([[alias.range?.[0] ?? 0, 'a value that starts with * has to be in quotes.']]);
     },
   });
 
@@ -44,6 +57,13 @@ export function parseYaml<T extends z.ZodType>(schema: T, text: string, file: st
       refuse(issues.flatMap((issue) => explain(issue, schema, data, document)));
     }
   }
+}
+
+/** What follows a colon in the parser's message is the user's text, which may be a secret. */
+function syntaxAdvice(message: string, from: string): string {
+  const [cause, quoted] = message.split(': ');
+  if (/^.*\u00a0/.test(from)) return 'not valid YAML: this line holds a no-break space. Type its spaces again.';
+  return `not valid YAML: ${cause}.${quoted === undefined ? '' : ' Put the value in quotes.'}`;
 }
 
 /** Of a union's alternatives, the one whose type the value has; failing that, one that wants text or a boolean. */
@@ -70,6 +90,7 @@ function readAsTyped(document: Document, issue: Issue): boolean {
   const before = node.value;
   if (issue.expected === 'string' && node.value !== null) node.value = node.source;
   else if (issue.expected === 'boolean') node.value = booleans[typed.toLowerCase()] ?? node.value;
+  else if (/^(number|int)$/.test(issue.expected) && /^\d+$/.test(typed)) node.value = Number(typed);
   return node.value !== before;
 }
 
@@ -79,8 +100,10 @@ function explain(issue: Issue, schema: z.ZodType, data: unknown, document: Docum
   if (issue.code === 'unrecognized_keys') {
     const known = knownKeys(schema, data, issue.path);
     return issue.keys.map((name) => {
+      // As in `{token:secret}`, where the space is missing.
+      const shown = name.replace(/:.*/s, ':…');
       const nearest = known.length > 0 ? ` The nearest known key is "${closest(name, known)}".` : '';
-      return at([...issue.path, name], `unknown key "${dotted([...issue.path, name])}".${nearest}`);
+      return at([...issue.path, name], `unknown key "${dotted([...issue.path, shown])}".${nearest}`);
     });
   }
   if (issue.code === 'invalid_type' && issue.input === undefined) return [at(issue.path, `${key} is required.`)];

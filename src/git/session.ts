@@ -23,6 +23,8 @@ export interface SessionOptions {
 
 export interface SessionRepository extends Repository {
   readonly gitDir: string;
+  /** Its last fetched refs, with no network. */
+  known(): Refs | undefined;
   /** How far this run has fetched it. */
   readonly fetched: () => 'nothing' | 'some' | 'all' | 'failed';
   /** Clones it again, once a run. */
@@ -126,6 +128,7 @@ function openRepository(remote: string, fetch: Fetch, options: SessionOptions, s
   return {
     remote,
     gitDir: mirror.gitDir,
+    known: () => mirror.refs(),
     fetched: () => fetched,
     allRefs,
     findCommit,

@@ -7,6 +7,7 @@ import type { Home } from './twin-file.js';
 
 /** One thing that was live in an environment, or its removal. */
 export interface HistoryEntry {
+  readonly environment: string;
   readonly at: string;
   readonly action: 'created' | 'updated' | 'removed';
   /** A hint's trigger, or `rollback`. */
@@ -36,6 +37,8 @@ export function addHistory(home: Home, old: Generation | undefined, next: Genera
   const environment = 'id' in next ? next.environment : old?.environment;
   if (environment === undefined) return;
   const entries = readHistory(home.dir, environment, old);
+  // Something that keeps editing a file must not fill the history with repairs.
+  if (next.trigger === 'drift' && entries[0]?.trigger === 'drift' && entries.length > 1) entries.shift();
   if ('id' in next) entries.unshift(entryOf(next, entries[0]));
   else if (old)
     entries.unshift({ ...entryOf(old, undefined), ...next, action: 'removed', at: new Date().toISOString() });
@@ -50,9 +53,22 @@ interface Removal {
 }
 
 function entryOf(generation: Generation, last: HistoryEntry | undefined): HistoryEntry {
-  const { id, created_at, trigger, run, branch, commit, subject, author, layers, previous } = generation;
+  const { id, environment, created_at, trigger, run, branch, commit, subject, author, layers, previous } = generation;
   const action = last === undefined || last.action === 'removed' ? 'created' : 'updated';
-  return { at: created_at, action, trigger, run, generation: id, branch, commit, subject, author, layers, previous };
+  return {
+    environment,
+    at: created_at,
+    action,
+    trigger,
+    run,
+    generation: id,
+    branch,
+    commit,
+    subject,
+    author,
+    layers,
+    previous,
+  };
 }
 
 function historyPath(dir: string, environment: string): string {

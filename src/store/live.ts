@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, readlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { directoryOf } from '../plan/naming.js';
 import { ifExists, readJson } from '../system/files.js';
 import type { Generation } from './generation.js';
-import { recordPath, storeName } from './layout.js';
+import { generationPath, recordPath, storeName } from './layout.js';
 
-export { generationPath } from './layout.js';
+export { generationPath };
 
 /** What has a name in `<dir>`. */
 export type Occupant =
@@ -54,7 +54,9 @@ function readLink(dir: string, name: string, earlier: Occupant | undefined): Occ
     return { kind: 'foreign', isLink: true };
   }
   const id = /^generations\/([A-Za-z0-9-]+)\/?$/.exec(rest)?.[1] ?? '';
-  if (id === '' || !existsSync(path)) return { kind: 'broken', id };
+  // After a copy of `dir`, an absolute link still leads into the original.
+  if (id === '' || !existsSync(path) || (!here && realpathSync(path) !== realpathSync(generationPath(dir, id))))
+    return { kind: 'broken', id };
   if (earlier?.kind === 'live' && earlier.generation.id === id) return earlier;
   const generation = readRecord(dir, id);
   const whole = generation?.id === id && directoryOf(generation.environment) === name;

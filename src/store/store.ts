@@ -1,7 +1,7 @@
 import { chmodSync, chownSync, closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeFolder, writeAtomically, type Owner } from '../system/files.js';
-import { withLock } from '../system/lock.js';
+import { takeLock } from '../system/lock.js';
 import { Catalog } from './catalog.js';
 import { checkFormat, formatVersion, storePath } from './layout.js';
 import type { Spare } from './spares.js';
@@ -15,7 +15,7 @@ export interface StoreOptions {
   readonly absoluteLinks: boolean;
 }
 
-/** One `<dir>/.gitroots`. Whatever changes it runs inside `withStoreLock`. */
+/** One `<dir>/.gitroots`. Whatever changes it holds `lockStore`. */
 export interface Store extends StoreOptions {
   readonly catalog: Catalog;
   /** By pool. */
@@ -26,8 +26,8 @@ export function openStore(options: StoreOptions): Store {
   return { ...options, catalog: new Catalog(storePath(options.dir, 'catalog'), options.owner), spares: new Map() };
 }
 
-/** Makes the store if it is missing, and runs `work` while no other process can change it. */
-export function withStoreLock<T>(store: Store, work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+/** Makes the store if it is missing, waits until no other run can change it, and gives the function that ends that. */
+export async function lockStore(store: Store, signal: AbortSignal): Promise<() => void> {
   const { dir, owner } = store;
   const root = storePath(dir);
   const lock = join(root, 'lock');
@@ -38,13 +38,16 @@ export function withStoreLock<T>(store: Store, work: () => Promise<T>, signal: A
     closeSync(openSync(lock, 'a', 0o600));
     if (owner) chownSync(lock, owner.uid, owner.gid);
   }
-  const prepareAndWork = (): Promise<T> => {
+  const unlock = await takeLock(lock, signal);
+  try {
     if (!checkFormat(root)) writeAtomically(join(root, 'format'), `${formatVersion}\n`, { owner, durable: true });
     protect(root, owner);
     makeFolder(join(root, 'generations'), { owner });
-    return work();
-  };
-  return withLock(lock, prepareAndWork, signal);
+    return unlock;
+  } catch (error) {
+    unlock();
+    throw error;
+  }
 }
 
 export function isOwnedBy(stats: { uid: number; gid: number }, owner: Owner | undefined): boolean {

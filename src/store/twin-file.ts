@@ -45,9 +45,22 @@ export function readTwin<T>(home: Home, name: string, { precious = false } = {})
       // The clock lets a copy that was started afresh beat an old one that turns up again.
       revision = Math.max(revision + 1, Date.now());
       const text = `${JSON.stringify({ revision, value })}\n`;
-      writeAtomically(inStore, text, { owner: home.owner, durable });
-      makeFolder(home.stateFolder, { mode: 0o700 });
-      writeAtomically(inState, text, { durable });
+      const writes = [
+        () => writeAtomically(inStore, text, { owner: home.owner, durable }),
+        () => {
+          makeFolder(home.stateFolder, { mode: 0o700 });
+          writeAtomically(inState, text, { durable });
+        },
+      ];
+      // One copy is enough, so that a rollback works with either disk full. A later run mends the other.
+      const errors: unknown[] = [];
+      for (const write of writes) {
+        try {
+          write();
+        } catch (error) {
+          if (errors.push(error) === writes.length) throw errors[0];
+        }
+      }
     },
   };
 }

@@ -1,20 +1,15 @@
-import { join } from 'node:path';
-import { saveOutline } from '../config/outline.js';
-import type { Config } from '../config/schema.js';
 import { UsageError, toProblem } from '../errors.js';
-import { checkFormat, formatVersion } from '../store/layout.js';
-import { withStoreLock } from '../store/store.js';
-import { makeFolder, writeAtomically } from '../system/files.js';
 import type { Request } from './queue.js';
 import { toRun } from './results.js';
 import { logRun } from './run-log.js';
 import { newRunState, type RunState, type Services } from './run-state.js';
 import type { Run } from './run.js';
+import { prepareStateDir } from './state-dir.js';
 import { expire, prepareSpares } from './steps/expire.js';
 import type { Target } from './target.js';
 import { perform } from './tasks.js';
 
-/** Takes one request from the lock to its result, and gives the time at which there is more to do. It never rejects. */
+/** Takes one request to its result, and gives the time at which there is more to do. It never rejects. */
 export async function carryOut(
   services: Services,
   target: Target,
@@ -25,58 +20,43 @@ export async function carryOut(
   const trouble = (error: unknown): void => {
     if (!run.stopping.aborted) services.events.emit('trouble', error);
   };
-  let finished = false;
   const finish = (): void => {
-    finished = true;
     const result = toRun(request, run.report, run.full);
     const isNews = !request.refusal && (result.dry_run || isWorthTelling(run, result));
     try {
-      if (isNews && !run.dryRun) logRun(target.store, result, { sawAll: run.sawAll, fetched: fetchedRemotes(run) });
+      if (isNews && !run.dryRun) logRun(target.store, result, coverageOf(run));
     } catch (error) {
       trouble(error);
     }
     publish(result, isNews);
   };
-  const fail = (error: unknown): void => {
-    if (error instanceof UsageError && request.task) request.refusal = error;
-    run.report.fail(toProblem(error));
-  };
-  const work = async (): Promise<void> => {
-    const completed = await perform(run).then(() => true, fail);
-    // Whoever waits for a push need not wait for the housekeeping.
-    if (!run.full && request.task?.type !== 'tidy') finish();
-    if (completed && !run.dryRun && request.task?.type !== 'verify') await expire(run).catch(trouble);
-    // A spare is of no use to a process that ends after this run.
-    const idle = request.task?.type === 'verify' && run.switched.length === 0;
-    if (completed && !run.dryRun && !idle && !request.triggers.has('cli')) await prepareSpares(run).catch(trouble);
-    if (!finished) finish();
-  };
+
+  let mayClean = !run.dryRun;
   try {
     run.stopping.throwIfAborted();
     prepareStateDir(services.config);
-    await (run.dryRun ? work() : withStoreLock(target.store, work, run.stopping));
+    await perform(run);
   } catch (error) {
-    fail(error);
-    if (!finished) finish();
+    if (error instanceof UsageError && request.task) request.refusal = error;
+    run.report.fail(toProblem(error));
+    mayClean &&= toProblem(error).code === 'disk_full' && run.isLocked();
   }
+  // Whoever waits for a push need not wait for the housekeeping.
+  const waits = run.full || request.task?.type === 'tidy';
+  if (!waits) finish();
+  if (mayClean) await keepHouse(run).catch(trouble);
+  if (waits) finish();
+  run.unlock();
   return run.wakeAt;
 }
 
-const outlined = new WeakSet<Config>();
-
-function prepareStateDir(config: Config): void {
-  const exists = checkFormat(config.state_dir);
-  if (!exists) {
-    makeFolder(config.state_dir, { mode: 0o700 });
-    writeAtomically(join(config.state_dir, 'format'), `${formatVersion}\n`);
-  }
-  if (exists && outlined.has(config)) return;
-  try {
-    saveOutline(config);
-    outlined.add(config);
-  } catch {
-    // It only makes `status` quicker, and a full disk must not stop a rollback for that.
-  }
+async function keepHouse(run: RunState): Promise<void> {
+  const { task, triggers } = run.request;
+  if (task?.type === 'verify' && run.switched.length === 0) return;
+  await expire(run);
+  // A spare is of no use to a process that ends after this run, or on a disk that is short of room.
+  const isShort = [...run.report.results.values()].some(({ code }) => code === 'disk_full');
+  if (!triggers.has('cli') && !isShort) await prepareSpares(run);
 }
 
 /** A sweep or a timer that found nothing to do leaves no trace. */
@@ -85,6 +65,9 @@ function isWorthTelling({ request, hints }: RunState, run: Run): boolean {
   return [run.environments, run.restarted, run.flushed, run.errors, run.drift].some(({ length }) => length > 0);
 }
 
-function fetchedRemotes({ session }: RunState): string[] {
-  return session.opened().flatMap((repository) => (repository.fetched() === 'nothing' ? [] : repository.remote));
+function coverageOf({ session, sawAll, request }: RunState) {
+  const fetched = session
+    .opened()
+    .flatMap((repository) => (repository.fetched() === 'nothing' ? [] : repository.remote));
+  return { sawAll, fetched, isRollback: request.task?.type === 'rollback' };
 }

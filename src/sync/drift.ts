@@ -8,12 +8,13 @@ import { entryName, poolPath, type OnEdited } from '../store/content.js';
 import type { Finding } from '../store/disk/inspect.js';
 import type { Generation } from '../store/generation.js';
 import { linkPath } from '../store/generations.js';
-import { generationPath, readRecord } from '../store/live.js';
+import { generationPath } from '../store/live.js';
 import { inspectTree } from '../store/tree.js';
 import { digest } from '../system/digest.js';
 import { readText } from '../system/files.js';
 import { encodeName } from '../system/names.js';
 import type { VerifyOptions } from './engine.js';
+import { findLost } from './lost.js';
 import { progress, type RunState } from './run-state.js';
 
 /** Environments that are not as we made them, each with the generation that it should be, if that is known. */
@@ -23,21 +24,9 @@ type Options = Pick<VerifyOptions, 'depth' | 'repair'>;
 
 /** Reports hand edits. With `repair`, it keeps them aside, and sees to it that no new tree gets the edited inodes. */
 export async function findDrift(run: RunState, options: Options): Promise<Damage> {
-  const { target, report } = run;
-  const { told, live, occupants } = run.ledger();
-  const damage: Damage = new Map();
-  for (const [environment, id] of told.environments) {
-    if (id === '' || live.has(environment) || told.leaving.includes(environment)) continue;
-    const kind = occupants.has(directoryOf(environment)) ? 'modified' : 'missing';
-    report.drift.push({
-      target: target.name,
-      environment,
-      path: linkPath(target.store, environment),
-      kind,
-      repaired: false,
-    });
-    damage.set(environment, readRecord(target.store.dir, id));
-  }
+  const { target } = run;
+  const { live } = run.ledger();
+  const damage = findLost(run);
   const names = options.depth === 'links' ? [] : [...live.keys()];
   const copies = new Map<string, string>();
   for (const [at, name] of names.entries()) {
@@ -55,8 +44,8 @@ export async function findDrift(run: RunState, options: Options): Promise<Damage
 
 /** How the config file differs from what we last wrote, if it does. */
 export function configDrift({ target, ledger }: RunState): 'modified' | 'missing' | undefined {
-  const { written } = ledger().told;
-  if (target.configFile === undefined || written.length === 0) return undefined;
+  const { written, configFile } = ledger().told;
+  if (target.configFile === undefined || target.configFile !== configFile || written.length === 0) return undefined;
   const text = readText(target.configFile);
   if (written.includes(digest(text ?? ''))) return undefined;
   return text === undefined ? 'missing' : 'modified';
@@ -138,6 +127,7 @@ function keep(
 /** Says of each drift whether it is gone. What remains fails the run. */
 export function reportDrift({ report, switched }: RunState, from: number): void {
   const rebuilt = new Set(switched.slice(from).map(({ generation }) => generation.environment));
+  for (const { name, action } of report.results.values()) if (action === 'removed') rebuilt.add(name);
   for (const environment of new Set(report.drift.map((drift) => drift.environment))) {
     const isOurs = (drift: (typeof report.drift)[number]): boolean => drift.environment === environment;
     for (const [at, drift] of report.drift.entries()) {
@@ -147,8 +137,9 @@ export function reportDrift({ report, switched }: RunState, from: number): void 
     const [first, ...more] = report.drift.filter(isOurs);
     if (first === undefined || (environment === undefined && first.repaired)) continue;
     const what = `${first.path} ${first.kind === 'missing' ? 'is missing' : `was ${first.kind} by hand`}${more.length > 0 ? `, and ${more.length} more` : ''}`;
-    if (!first.repaired)
-      report.fail({ code: 'drift', message: `${what}. Run "gitroots verify --repair".`, environment });
+    // Where a repair has failed, its own message has the way out.
+    const advice = report.results.get(environment ?? '')?.action === 'failed' ? '' : ' Run "gitroots verify --repair".';
+    if (!first.repaired) report.fail({ code: 'drift', message: `${what}.${advice}`, environment });
     else
       report.warn({
         code: 'drift_repaired',

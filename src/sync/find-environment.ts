@@ -34,7 +34,7 @@ export function findEnvironment(config: Outline, name: string, only: string | un
     const pinned = [...readPins(config, target).keys()].find((environment) => directoryOf(environment) === directory);
     const history = readHistory(dir, name, live);
     return pinned !== undefined || history.length > 0
-      ? [{ target, environment: live?.environment ?? pinned ?? name, history }]
+      ? [{ target, environment: live?.environment ?? pinned ?? history[0]?.environment ?? name, history }]
       : [];
   });
   const [first, second] = found;

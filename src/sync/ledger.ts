@@ -1,5 +1,5 @@
 import type { Generation } from '../store/generation.js';
-import { liveOf, readOccupants, type Occupant } from '../store/live.js';
+import { liveOf, type Occupant } from '../store/live.js';
 import { openPins, type Pins } from '../store/pins.js';
 import type { Target } from './target.js';
 import { openTold, type ToldFile } from './told.js';
@@ -16,13 +16,12 @@ export interface Ledger extends ToldFile {
 export function readLedger(target: Target, readOnly: boolean): Ledger {
   const { store } = target;
   const toldFile = openTold(store);
-  const occupants = readOccupants(store.dir, target.occupants);
+  const occupants = new Map(target.listing.current());
   for (const [name, occupant] of occupants) {
     // Somebody has pointed the link back at an old generation, which the master may have cached in its old form.
     if (occupant.kind === 'live' && toldFile.told.released.has(occupant.generation.id)) {
       occupants.set(name, { kind: 'broken', id: occupant.generation.id });
     }
   }
-  target.occupants = occupants;
   return { ...toldFile, occupants, live: liveOf(occupants), pins: openPins(store, !readOnly) };
 }

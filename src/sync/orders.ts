@@ -17,11 +17,22 @@ export interface Order extends Environment {
   firstLayer(): LayerInfo | undefined;
 }
 
-export function branchOrder(run: RunState, wanted: Wanted): Order {
+/** `down` has the remotes that could not be fetched. */
+export function branchOrder(run: RunState, wanted: Wanted, down: ReadonlySet<string>): Order {
   const { name, branch, isDefault } = wanted;
   const environment = { name, branch, isDefault, path: linkPath(run.target.store, name) };
+  // What was last fetched may be older than what is live: a restored `state_dir`, or the commit that a pin kept away.
+  const settled = (layer: LayerInfo): LayerInfo => {
+    if (!down.has(layer.remote ?? '') || layer.ref === undefined) return layer;
+    const live = run
+      .ledger()
+      .live.get(name)
+      ?.layers.find((one) => one.name === layer.name && one.remote === layer.remote && one.ref === layer.ref);
+    return { ...layer, commit: live?.commit ?? layer.commit };
+  };
   let sources: readonly LayerInfo[] = [];
-  const layers = async (): Promise<readonly LayerInfo[]> => withModules(run, environment, (sources = wanted.layers()));
+  const layers = async (): Promise<readonly LayerInfo[]> =>
+    withModules(run, environment, (sources = wanted.layers().map(settled)));
   return { ...environment, reason: 'branch', layers, firstLayer: () => sources[0] };
 }
 

@@ -44,17 +44,20 @@ export async function withPushesAhead<T>(
 
 async function goAhead(outer: RunState, claims: Claims): Promise<void> {
   const request = outer.queue.withPushes();
-  if (request === undefined) return;
+  // After a reload, a push waits for the new config, which may have checks that the old one lacks.
+  if (request === undefined || !outer.isCurrent(outer.target)) return;
   const run = newRunState(outer, outer.target, request, [...request.pushes.values()], outer);
   request.pushes.clear();
   const sources = await fetchSources(run);
   // Whatever goes wrong here goes wrong again in the push's own run, which reports it.
   const plan = await makePlan(run, sources, { pushedOnly: true });
   const orders = plan.orders.filter(({ name }) => !claims.busy.has(name));
-  for (const { name } of orders) claims.taken.add(name);
+  const claimed = orders.filter(({ name }) => !claims.taken.has(name));
+  for (const { name } of claimed) claims.taken.add(name);
   await deploy(run, orders);
   request.early.push(...run.report.results.values());
-  for (const { name, action } of run.report.results.values()) if (action === 'failed') claims.taken.delete(name);
+  // Not one that an earlier push has taken: the outer run's commit would be a step back.
+  for (const { name } of claimed) if (run.report.results.get(name)?.action === 'failed') claims.taken.delete(name);
   for (const warning of run.report.warnings.values()) outer.report.warn(warning);
   outer.suspicious ||= run.suspicious;
   // If this fails, it stays owed.

@@ -29,12 +29,12 @@ export async function rollbackPin(run: RunState, name: string, to: string | unde
   // A commit that was never live here: the other sources stay as they are, and its modules are worked out anew.
   const [first, ...others] = last?.layers.filter(({ kind }) => kind === 'source') ?? [];
   const repository = first && repositoryOf(run, first, []);
-  const commit = await repository?.findCommit(to);
+  const commit = (await repository?.findCommit(to)) ?? (await repository?.tag(to));
   if (!last || !first || commit === undefined) {
     const advice = `"gitroots history ${name}" lists what was live.`;
     throw new UsageError(
       'unknown_commit',
-      `"${to}" is neither a generation of ${name} nor a commit of ${repository?.remote ?? 'its source'}. ${advice}`,
+      `"${to}" is neither a generation of ${name} nor a commit or tag of ${repository?.remote ?? 'its source'}. ${advice}`,
     );
   }
   const environment = { name, branch: last.branch, isDefault: live?.isDefault ?? false, path: linkPath(store, name) };

@@ -1,3 +1,4 @@
+import { restoreLost } from './lost.js';
 import { withPushesAhead } from './overtaking.js';
 import type { RunState } from './run-state.js';
 import { announce } from './steps/after.js';
@@ -7,17 +8,21 @@ import { fetchSources } from './steps/fetch.js';
 import { flushCaches } from './steps/notify.js';
 import { makePlan, type Plan } from './steps/plan.js';
 import { prune, reportLeaving } from './steps/prune.js';
+import { reclaimAndRetry } from './steps/reclaim.js';
 import { restartIfOwed } from './steps/restart.js';
 
 /** hint → fetch → plan → stage → validate → switch → configure → notify → prune */
-export async function sync(run: RunState, only?: ReadonlySet<string>): Promise<Plan> {
+export async function sync(run: RunState, only?: ReadonlySet<string>): Promise<void> {
   const sources = await fetchSources(run);
+  // Only now, so that a remote which hangs holds up no rollback.
+  await run.lock();
+  await restoreLost(run);
   const plan = await run.report.time('plan', () => makePlan(run, sources, { only }));
   const { orders } = plan;
   if (orders.length > 1 && !run.dryRun) await withPushesAhead(run, orders, (claims) => deploy(run, orders, claims));
   else await deploy(run, orders);
+  await reclaimAndRetry(run, orders);
   await (run.dryRun ? preview(run, plan) : tellMaster(run, plan));
-  return plan;
 }
 
 /** Each step here works from what is on disk, so it also finishes what an earlier run left undone. */

@@ -1,5 +1,6 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import { Failure } from '../errors.js';
 import type { Folder } from '../plan/manifest.js';
 import { directoryOf } from '../plan/naming.js';
 import { buildTree } from '../store/tree.js';
@@ -14,6 +15,7 @@ export async function withPrivateCopy<T>(
   manifest: Folder,
   use: (path: string) => Promise<T>,
 ): Promise<T> {
+  if (run.dryRun) throw new Failure('dry_run', 'A dry run writes no tree.');
   const { store } = run.target;
   const copies = join(store.stateFolder, 'copies');
   makeFolder(copies, { mode: 0o700 });

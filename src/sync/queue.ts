@@ -33,12 +33,19 @@ export interface Request {
 /** Past this many different hints, one full fetch is quicker. */
 const mostHints = 200;
 
-/** Runs one target's requests in turn. Hints that arrive during a run merge into one next run. */
-export class Queue extends EventEmitter<{ hint: [] }> {
-  readonly waiting: Request[] = [];
+interface Lane {
+  readonly waiting: Request[];
   running: Request | undefined;
-  /** Resolves when nothing is running or waiting. */
-  idle: Promise<void> = Promise.resolve();
+  idle: Promise<void>;
+}
+
+/**
+ * Runs one target's requests in turn. Hints that arrive during a run merge into one next run. Pins have a lane of their
+ * own, so that a rollback waits for no fetch; the target's lock keeps the two apart.
+ */
+export class Queue extends EventEmitter<{ hint: [] }> {
+  private readonly runs: Lane = { waiting: [], running: undefined, idle: Promise.resolve() };
+  private readonly pins: Lane = { waiting: [], running: undefined, idle: Promise.resolve() };
 
   /** `carryOut` finishes the request, and never rejects. */
   constructor(private readonly carryOut: (request: Request) => Promise<void>) {
@@ -46,71 +53,80 @@ export class Queue extends EventEmitter<{ hint: [] }> {
   }
 
   addHint(hint: Hint): Request {
-    const request = (standsAlone(hint) ? undefined : this.mergeable()) ?? this.append();
+    const request = (standsAlone(hint) ? undefined : this.mergeable()) ?? append(this.runs);
     const kept = request.hints.size < mostHints || hint.branch !== undefined ? hint : { trigger: hint.trigger };
     const key = JSON.stringify(kept);
     request.triggers.add(hint.trigger);
     request.hints.set(key, kept);
     if (isPush(kept) && !standsAlone(kept)) request.pushes.set(key, kept);
-    this.start();
+    this.start(this.runs);
     if (hint.trigger !== 'retry') this.emit('hint');
     return request;
   }
 
   addTask(task: Task, trigger: Trigger): Request {
-    const same =
-      'environment' in task
-        ? undefined
-        : this.waiting.find((other) => JSON.stringify(other.task) === JSON.stringify(task));
-    const request = same ?? this.append(task);
+    const lane = 'environment' in task ? this.pins : this.runs;
+    const same = this.runs.waiting.find((other) => JSON.stringify(other.task) === JSON.stringify(task));
+    const request = same ?? append(lane, task);
     request.triggers.add(trigger);
-    this.start();
-    if (changesPin(request)) this.emit('hint');
+    this.start(lane);
+    if (lane === this.pins) this.emit('hint');
     return request;
   }
 
   /** The next request with pushes that may go ahead of the running one. None may pass a waiting pin. */
   withPushes(): Request | undefined {
-    return this.waiting.some(changesPin) ? undefined : this.waiting.find(({ pushes }) => pushes.size > 0);
+    return this.pins.running ? undefined : this.runs.waiting.find(({ pushes }) => pushes.size > 0);
+  }
+
+  has(id: string): boolean {
+    return [this.runs, this.pins].some(({ running, waiting }) => [running, ...waiting].some((one) => one?.id === id));
+  }
+
+  pinsSettled(): Promise<void> {
+    return this.pins.idle;
+  }
+
+  async idle(): Promise<void> {
+    await Promise.all([this.runs.idle, this.pins.idle]);
   }
 
   private mergeable(): Request | undefined {
-    const open = this.waiting.slice(this.waiting.findLastIndex(changesPin) + 1);
-    return open.find(({ task, hints }) => task === undefined && ![...hints.values()].some(standsAlone));
+    return this.runs.waiting.find(({ task, hints }) => task === undefined && ![...hints.values()].some(standsAlone));
   }
 
-  private append(task?: Task): Request {
-    let finish: (run: Run) => void = () => {};
-    const done = new Promise<Run>((resolve) => (finish = resolve));
-    const requestedAt = new Date().toISOString();
-    const request: Request = {
-      id: newId(),
-      requestedAt,
-      triggers: new Set(),
-      hints: new Map(),
-      pushes: new Map(),
-      early: [],
-      task,
-      done,
-      finish,
-    };
-    this.waiting.push(request);
-    return request;
-  }
-
-  private start(): void {
-    if (this.running !== undefined) return;
+  private start(lane: Lane): void {
+    if (lane.running !== undefined) return;
     const drain = async (): Promise<void> => {
-      while ((this.running = this.waiting.shift())) await this.carryOut(this.running);
+      while ((lane.running = lane.waiting.shift())) await this.carryOut(lane.running);
     };
-    this.idle = drain();
+    lane.idle = drain();
   }
+}
+
+function append(lane: Lane, task?: Task): Request {
+  let finish: (run: Run) => void = () => {};
+  const done = new Promise<Run>((resolve) => (finish = resolve));
+  const requestedAt = new Date().toISOString();
+  const request: Request = {
+    id: newId(),
+    requestedAt,
+    triggers: new Set(),
+    hints: new Map(),
+    pushes: new Map(),
+    early: [],
+    task,
+    done,
+    finish,
+  };
+  lane.waiting.push(request);
+  return request;
 }
 
 function standsAlone({ dryRun, adopt, forcePrune }: Hint): boolean {
   return Boolean(dryRun || adopt || forcePrune);
 }
 
-function changesPin({ task }: Request): boolean {
+export function changesPin({ task }: Request): boolean {
   return task !== undefined && 'environment' in task;
 }

@@ -28,15 +28,21 @@ export function readSummary({ stateFolder }: Home): Summary {
   );
 }
 
-export function logRun(
-  home: Home,
-  run: Run,
-  coverage: { readonly sawAll: boolean; readonly fetched: readonly string[] },
-): void {
+export interface Coverage {
+  readonly sawAll: boolean;
+  /** The remotes that it has asked. */
+  readonly fetched: readonly string[];
+  readonly isRollback: boolean;
+}
+
+export function logRun(home: Home, run: Run, coverage: Coverage): void {
   const { stateFolder } = home;
   const old = readSummary(home);
+  // A rollback that was refused has changed nothing.
+  const results = run.environments.filter(({ action }) => action !== 'failed' || !coverage.isRollback);
+  const failures = new Set(run.environments.map(({ message }) => message));
   // A narrow run says nothing of the remotes and environments that it did not look at, and a repair nothing of a branch.
-  const answered = run.environments.filter(
+  const answered = results.filter(
     ({ name, action }) => action === 'failed' || !run.drift.some(({ environment }) => environment === name),
   );
   const stillDown = old.errors.filter(
@@ -47,9 +53,10 @@ export function logRun(
   );
   const summary: Summary = {
     last_run_at: run.finished_at,
-    last_success_at: run.ok ? run.finished_at : old.last_success_at,
-    errors: [...stillDown, ...run.errors.filter(({ environment }) => environment === undefined)],
-    troubled: [...stillTroubled, ...run.environments.filter(({ action }) => action === 'failed' || action === 'held')],
+    last_success_at:
+      run.ok && coverage.fetched.length > 0 && stillDown.length === 0 ? run.finished_at : old.last_success_at,
+    errors: [...stillDown, ...run.errors.filter(({ message }) => !failures.has(message))],
+    troubled: [...stillTroubled, ...results.filter(({ action }) => action === 'failed' || action === 'held')],
   };
   makeFolder(stateFolder, { mode: 0o700 });
   writeAtomically(join(stateFolder, 'summary.json'), JSON.stringify(summary));

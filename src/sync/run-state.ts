@@ -4,11 +4,12 @@ import type { Mirrors } from '../git/mirrors.js';
 import { openSession, type Session } from '../git/session.js';
 import { ContentSupply } from '../store/content.js';
 import type { Staged } from '../store/generations.js';
+import { lockStore } from '../store/store.js';
 import type { RunContext } from '../targets/master.js';
 import type { EngineEvents, RestartGate } from './engine.js';
 import { isFull, refsToFetch } from './hints.js';
 import { readLedger, type Ledger } from './ledger.js';
-import type { Queue, Request } from './queue.js';
+import { changesPin, type Queue, type Request } from './queue.js';
 import { Report } from './report.js';
 import type { Hint } from './run.js';
 import type { Target } from './target.js';
@@ -19,6 +20,8 @@ export interface Services {
   readonly mirrors: Mirrors;
   readonly events: EventEmitter<EngineEvents>;
   readonly queue: Queue;
+  /** False once a reload has replaced it. */
+  readonly isCurrent: (target: Target) => boolean;
   readonly gate: RestartGate | undefined;
   /** The engine is closing: take no new work. */
   readonly stopping: AbortSignal;
@@ -39,6 +42,11 @@ export interface RunState extends Services {
   readonly session: Session;
   readonly context: RunContext;
   readonly supply: ContentSupply;
+  /** Takes the target's lock, if it does not have it yet. A dry run takes none. */
+  readonly lock: () => Promise<void>;
+  readonly isLocked: () => boolean;
+  readonly unlock: () => void;
+  /** Only under the lock. */
   readonly ledger: () => Ledger;
   /** What this run has made live. */
   readonly switched: Staged[];
@@ -62,7 +70,13 @@ export function newRunState(
   const full = hints.some(isFull);
   const dryRun = hints.some((hint) => hint.dryRun);
   let read: Ledger | undefined;
+  let unlock: (() => void) | undefined;
   const ledger = outer?.ledger ?? (() => (read ??= readLedger(target, dryRun)));
+  const lock = async (): Promise<void> => {
+    if (dryRun || unlock !== undefined) return;
+    if (!changesPin(request)) await services.queue.pinsSettled();
+    unlock = await lockStore(target.store, services.stopping);
+  };
   const session = openSession({
     config: services.config,
     mirrors: services.mirrors,
@@ -74,7 +88,7 @@ export function newRunState(
       report.fail({ ...problem, message: `${problem.message}\nIts last fetched content stays in use.` }),
     meanwhile() {
       try {
-        ledger();
+        target.listing.current();
       } catch {
         // The step that needs it will say why.
       }
@@ -99,6 +113,9 @@ export function newRunState(
       live,
     },
     supply: outer?.supply ?? new ContentSupply(target.store),
+    lock,
+    isLocked: () => unlock !== undefined,
+    unlock: () => unlock?.(),
     ledger,
     switched: outer?.switched ?? [],
     suspicious: false,

@@ -10,7 +10,7 @@ import { readPins } from '../store/pins.js';
 import { homeOf } from '../store/twin-file.js';
 import { readRuns, readSummary } from './run-log.js';
 import type { EnvironmentResult, Run } from './run.js';
-import { openTold } from './told.js';
+import { lostEnvironments, openTold } from './told.js';
 
 export interface Status {
   readonly ok: boolean;
@@ -98,17 +98,24 @@ function readTarget(config: Outline, name: string, { type, dir }: Outline['targe
     };
   };
   const others = new Set(troubled.filter(({ code }) => code !== 'pinned'));
-  const environments = [...readLive(dir).values()].map((live) => {
+  const { told } = openTold(home);
+  const liveNow = readLive(dir);
+  const environments = [...liveNow.values()].map((live) => {
     // A branch that is held for its name has no generation, and is listed beside the one that has the name.
     const trouble = troubled.find(({ name, generation }) => name === live.environment && generation !== null);
     if (trouble) others.delete(trouble);
     return describe(live.environment, live.branch, live, trouble);
   });
   for (const trouble of others) environments.push(describe(trouble.name, trouble.branch, undefined, trouble));
+  for (const [lost] of lostEnvironments(told, liveNow)) {
+    if (environments.some((one) => one.name === lost && one.state === 'failed')) continue;
+    const message = `${name}/${lost}: Its link or its generation is gone. Run "gitroots sync".`;
+    environments.push({ ...describe(lost, lost), state: 'failed', code: 'drift', message });
+  }
   environments.sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
 
   const runs: Run[] = [];
   for (const run of readRuns(home)) if (runs.push(run) === recentRuns) break;
-  const target: TargetStatus = { name, type, dir, ...summary, restart_owed: openTold(home).told.restart !== undefined };
+  const target: TargetStatus = { name, type, dir, ...summary, restart_owed: told.restart !== undefined };
   return { target, environments, runs };
 }

@@ -4,7 +4,7 @@ import type { SourceConfig } from '../config/sections/source.js';
 import { publicUrl } from '../git/access.js';
 import { matchesAny } from '../plan/patterns.js';
 import { checkFormat, storePath } from '../store/layout.js';
-import type { Occupant } from '../store/live.js';
+import { Listing } from '../store/listing.js';
 import { openStore, type Store } from '../store/store.js';
 import { homeOf } from '../store/twin-file.js';
 import { resolveOwner } from '../system/accounts.js';
@@ -18,8 +18,7 @@ export interface Target {
   readonly sources: readonly Source[];
   readonly master: Master;
   readonly store: Store;
-  /** What the last run saw in `dir`. */
-  occupants?: Map<string, Occupant>;
+  readonly listing: Listing;
 }
 
 export interface Source {
@@ -47,6 +46,7 @@ export function openTarget(name: string, config: TargetConfig, top: Config, earl
     sources: nameSources(config.sources),
     master,
     store: same ? earlier.store : openStore(options),
+    listing: same ? earlier.listing : new Listing(config.dir),
   };
 }
 

@@ -11,9 +11,11 @@ import { deploy } from './steps/deploy.js';
 import { fetchSources } from './steps/fetch.js';
 import { makePlan } from './steps/plan.js';
 
-/** Does what a request asks for. The lock is held. */
+/** Does what a request asks for. It ends with the lock held, unless it throws. */
 export async function perform(run: RunState): Promise<void> {
   const { task } = run.request;
+  if (task?.type === 'unpin') await fetchSources(run);
+  if (task !== undefined) await run.lock();
   switch (task?.type) {
     case undefined:
       await sync(run);
@@ -33,6 +35,7 @@ export async function perform(run: RunState): Promise<void> {
     case 'tidy':
       return;
   }
+  reportDrift(run, 0);
   if (await run.report.time('verify', () => looksEdited(run))) await verify(run, { depth: 'stat', repair: true });
 }
 

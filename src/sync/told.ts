@@ -8,9 +8,10 @@ export interface Told {
   /** The same, for `after` commands. */
   readonly announced: Map<string, string>;
   /** Replaced generations, with the time at which their grace began. */
-  readonly released: Map<string, readonly [environment: string, at: number]>;
-  /** Environments that are out of the config file, and go once the master has read it. */
+  readonly released: Map<string, readonly [environment: string, at: number, fingerprint: string]>;
+  /** Environments that are out of the config file, and go unless the restart fails. */
   leaving: readonly string[];
+  configFile?: string | undefined;
   /** Digests of the config file: what we last wrote, and during a write also what was there before. */
   written: readonly string[];
   /** The digest of a config file that the master did not come back from. */
@@ -19,6 +20,7 @@ export interface Told {
   configured?: boolean;
   restart?: OwedRestart | undefined;
   restartedAt?: number | undefined;
+  flushFailures?: number | undefined;
   /** Whether generations were removed since content was last collected. */
   garbage?: boolean;
 }
@@ -62,6 +64,15 @@ export function openTold(home: Home): ToldFile {
       saved = text;
     },
   };
+}
+
+/** Those that the master knows of, but that are neither live nor removed, with the generation that it knows. */
+export function lostEnvironments(told: Told, live: ReadonlyMap<string, unknown>): [string, string][] {
+  return [...told.environments].filter(([name, id]) => id !== '' && !live.has(name) && !told.leaving.includes(name));
+}
+
+export function backOffMs(failures: number): number {
+  return failures === 0 ? 0 : Math.min(1000 * 2 ** failures, 300_000);
 }
 
 export function oweRestart(told: Told, forCode: boolean): void {

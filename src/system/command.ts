@@ -101,7 +101,12 @@ export async function runOrFail(
   const result = await runCommand(argv, options);
   if (result.ok) return result;
   const output = `${result.stdout}${result.stderr}`.trim();
-  throw new Failure(code, `"${argv.join(' ')}" ${result.ending}${output === '' ? '.' : `:\n${output}`}`);
+  throw new Failure(code, `${label(argv)} ${result.ending}${output === '' ? '.' : `:\n${output}`}`);
+}
+
+/** How messages call a command. Its arguments are left out, as one may be a token. */
+export function label([program, ...args]: readonly string[]): string {
+  return `"${program}${args.length > 0 ? ' …' : ''}"`;
 }
 
 class Tail {

@@ -15,15 +15,23 @@ const mostIdle = 4;
 
 /** Runs `work` while no other holder, in any process, has `file`. Its folder must exist. */
 export async function withLock<T>(file: string, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  const unlock = await takeLock(file, signal);
+  try {
+    return await work();
+  } finally {
+    unlock();
+  }
+}
+
+/** Waits for the lock, and gives the function that frees it. */
+export async function takeLock(file: string, signal?: AbortSignal): Promise<() => void> {
   signal?.throwIfAborted();
   // Whoever can open the file can hold it for ever, hence the mode.
   closeSync(openSync(file, 'a', 0o600));
   const holder = idle.pop() ?? startHolder();
   keepAlive(holder, true);
   await acquire(holder, file, signal);
-  try {
-    return await work();
-  } finally {
+  return () => {
     keepAlive(holder, false);
     if (idle.length < mostIdle && holder.exitCode === null && holder.signalCode === null) {
       holder.stdin.write('\n');
@@ -31,7 +39,7 @@ export async function withLock<T>(file: string, work: () => Promise<T>, signal?:
     } else {
       holder.stdin.end('\n');
     }
-  }
+  };
 }
 
 function startHolder(): Child {

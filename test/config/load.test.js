@@ -62,3 +62,22 @@ for (const [more, message] of [
     t.true(error.message.startsWith(`/etc/gitroots/gitroots.yaml${message}`), error.message);
   });
 }
+
+for (const [more, message] of [
+  ['        ref:\n', /:7: ref has no value/],
+  ['    signed_by:\n    # ssh: keys\n', /:7: signed_by has no value/],
+  ['    protected: staging, qa\n', /:7: .*write a list/],
+  ['    config_file: ~/roots.conf\n', /:7: .*cannot start with ~/],
+  ['    restart: [systemctl restart salt-master]\n', /:7: .*an item of its own/],
+  ['api:\n  token: *hunter2\n', /:8: .*in quotes/],
+  ['api:\n  token: >hunter2\n', /:8: .*in quotes/],
+  ['api: {token:hunter2}\n', /:7: unknown key "api.token:…"/],
+]) {
+  test(`${JSON.stringify(more)} cannot be meant, and its refusal quotes no secret`, (t) => {
+    t.notRegex(t.throws(() => parse(more), { message }).message, /hunter2/);
+  });
+}
+
+test('a key with nothing behind it is absent, and a quoted number is a number', (t) => {
+  t.like(parse('    validate:\n    keep: "5"\n').targets.salt, { validate: [], keep: 5 });
+});

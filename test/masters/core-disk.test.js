@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import test from 'ava';
-import { makeSite } from '../support/site.js';
+import { actions, makeSite } from '../support/site.js';
 
 const treeAt = (n) =>
   Object.fromEntries(['states/top.sls', 'states/a/b', 'pillar/p'].map((path) => [path, `${n} ${path} `.repeat(600)]));
@@ -70,4 +70,18 @@ test('on a file system with whole seconds, each content still gets an mtime of i
   }
   t.true(mtimes.every((mtime) => mtime.endsWith('.000000000')));
   t.is(new Set(mtimes).size, 4);
+});
+
+test('a branch that is too large for the disk keeps neither other branches nor a rollback from going live', async (t) => {
+  const site = makeSite(t, { type: 'plain' });
+  mkdirSync(site.dir);
+  execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=2m', 'tmpfs', site.dir]);
+  t.teardown(() => execFileSync('umount', ['--lazy', site.dir]));
+  site.remote.commit('main', treeAt(1));
+  await site.sync();
+  site.remote.commit('large', Object.fromEntries(Array.from({ length: 900 }, (_, n) => [`f${n}`, `${n}`])));
+  for (const name of ['main', 'small']) site.remote.commit(name, treeAt(2));
+  t.deepEqual(actions(await site.sync()), { large: 'failed:disk_full', main: 'updated', small: 'created' });
+  t.true((await (await site.engine()).rollback('main', { trigger: 'cli' })).ok);
+  t.deepEqual(site.tree('main'), treeAt(1));
 });

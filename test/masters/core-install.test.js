@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { chmodSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
@@ -51,6 +51,8 @@ test('root drops to the owner of the state, and another user is refused', (t) =>
   giveAway();
   t.like(cli(packed, ['sync'], { ...nobody, env: { PATH: process.env.PATH } }), { status: 0 });
 
+  // It does so even when the state is lost.
+  rmSync(site.path('state'), { recursive: true });
   t.like(cli(packed, ['rollback', 'base', '--to', first]), { status: 0 });
   t.is(site.read('base/states/a'), '1');
   t.is(execFileSync('find', [site.root, '!', '-user', 'nobody'], { encoding: 'utf8' }), '');

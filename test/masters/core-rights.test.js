@@ -21,15 +21,16 @@ test('owner and group apply to all that is created, and the group keeps other us
   t.deepEqual([readAs(1), readAs(4242)], ['secret', '']);
 });
 
-test('a validator sees dir read-only', async (t) => {
-  const site = makeSite(t, { type: 'plain' });
-  site.remote.commit('main', { a: '1' });
-  await site.sync();
-  site.configure({ validate: [['sh', '-c', 'echo spoiled > "$0/main/a"', site.dir]] });
-  site.remote.commit('main', { b: '1' });
-  t.regex((await site.sync()).errors[0].message, /Read-only file system/);
-  t.deepEqual(site.tree('main'), { a: '1' });
-});
+for (const key of ['validate', 'after'])
+  test(`${key} commands see dir read-only`, async (t) => {
+    const site = makeSite(t, { type: 'plain' });
+    site.remote.commit('main', { a: '1' });
+    await site.sync();
+    site.configure({ [key]: [['sh', '-c', 'echo spoiled > "$0/main/a"', site.dir]] });
+    site.remote.commit('main', { b: '1' });
+    t.regex((await site.sync()).errors[0].message, /Read-only file system/);
+    t.is(site.read('main/a'), '1');
+  });
 
 for (const format of ['ssh', 'gpg']) {
   test(`a protected environment takes only commits signed by a listed ${format} key`, async (t) => {

@@ -5,7 +5,9 @@ import { actions, makeSite } from '../support/site.js';
 
 /** A first sync that stays open, in the validation of `slow`, until `release` is called. */
 async function heldOpen(t) {
-  const script = 'test ! -e slow || { touch "$0.in"; until test -e "$0"; do sleep 0.05; done; }';
+  const script =
+    'test ! -e bad || { touch "$0.refused"; exit 1; }; ' +
+    'test ! -e slow || { touch "$0.in"; until test -e "$0"; do sleep 0.05; done; }';
   const site = makeSite(t, { type: 'plain', target: (s) => ({ validate: [['sh', '-c', script, s.path('gate')]] }) });
   site.remote.commit('main', { v: '1' });
   site.remote.commit('slow', { slow: '' });
@@ -82,4 +84,19 @@ test('a run covers each target that uses the pushed remote, and no other', async
   );
   const engine = await site.engine();
   t.throws(() => engine.history('main'), { code: 'ambiguous_environment' });
+});
+
+test('a second push that fails its checks does not hand the environment back to the long sync', async (t) => {
+  const { site, engine, first, release } = await heldOpen(t);
+  const push = (files) => {
+    site.remote.commit('waiting', files);
+    return engine.request({ trigger: 'webhook', refs: ['refs/heads/waiting'] });
+  };
+  push({ v: '2' });
+  await until(() => site.read('waiting/v') === '2');
+  const failing = push({ bad: '' });
+  await until(() => existsSync(site.path('gate.refused')));
+  release();
+  await Promise.all([first.done, failing.done]);
+  t.deepEqual(site.tree('waiting'), { v: '2' });
 });

@@ -21,7 +21,10 @@ export function define(program: Command): void {
         const { withEngine } = await import('../engine.js');
         const run = await withEngine(command, (engine) => engine.rollback(name, { trigger: 'cli', ...options }));
         printRun(run, { json });
-        if (run.ok && !json) print(`${name} is pinned until "gitroots unpin ${name}".`);
+        const isPinned = run.environments.some(
+          ({ action, live_at, code }) => action !== 'failed' && (live_at ?? code === 'pinned'),
+        );
+        if (isPinned && !json) print(`${name} is pinned until "gitroots unpin ${name}".`);
       },
     );
 }

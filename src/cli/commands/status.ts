@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { readOutline } from '../../config/outline.js';
 import { selectTargets } from '../../sync/find-environment.js';
 import { readStatus, type Status } from '../../sync/status.js';
-import { becomeStateOwner } from '../identity.js';
+import { becomeOwnerOf } from '../identity.js';
 import { age, print, printJson, table } from '../output.js';
 import { configFile, configOf, examples } from '../program.js';
 
@@ -27,7 +27,7 @@ async function status(
   }
   const config = readOutline(configFile(command)) ?? (await configOf(command));
   const targets = Object.fromEntries(selectTargets(config, target));
-  await becomeStateOwner(config);
+  await becomeOwnerOf(config.state_dir);
   (json ? printJson : printStatus)(readStatus({ ...config, targets }));
 }
 

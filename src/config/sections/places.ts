@@ -12,6 +12,7 @@ export function checkPlaces({ state_dir, targets }: Places, context: z.Refinemen
   for (const [at, [name, { dir, config_file }]] of all.entries()) {
     const refuse = (key: string, message: string): void =>
       context.addIssue({ code: 'custom', path: ['targets', name, key], message });
+    if (config_file !== undefined && isWithin(config_file, dir)) refuse('config_file', 'must not be inside dir');
     if (dir === '/') refuse('dir', 'must be a folder of its own');
     if (isWithin(state_dir, dir)) refuse('dir', 'holds state_dir, which the master must not serve. Move one of them');
     for (const [other, earlier] of all.slice(0, at)) {

@@ -1,6 +1,6 @@
-import { toProblem } from '../../errors.js';
 import { readRecord } from '../../store/live.js';
-import { runOrFail } from '../../system/command.js';
+import { label, runCommand } from '../../system/command.js';
+import { readOnlyPrefix } from '../../system/read-only.js';
 import { describeChange } from '../change.js';
 import type { RunState } from '../run-state.js';
 
@@ -32,12 +32,12 @@ async function runCommands(run: RunState, environment: string, old: ReturnType<t
   // A repair is no news.
   if (old && old.fingerprint === next?.fingerprint) return;
   const change = describeChange(run, environment, old, next);
-  for (const command of run.target.config.after) {
-    try {
-      await runOrFail('after_failed', command, { ...change, cwd: '/' });
-    } catch (error) {
-      run.stopping.throwIfAborted();
-      run.report.fail({ ...toProblem(error), environment });
-    }
+  // Not in a user namespace, where sudo and ssh would not work.
+  const prefix = process.getuid?.() === 0 ? await readOnlyPrefix(run.target.store.dir) : [];
+  for (const [at, command] of run.target.config.after.entries()) {
+    const { ok, ending, stdout, stderr } = await runCommand([...prefix, ...command], { ...change, cwd: '/' });
+    run.stopping.throwIfAborted();
+    const message = `after[${at}], ${label(command)}, ${ending}.\n${stdout}${stderr}`.trim();
+    if (!ok) run.report.fail({ code: 'after_failed', message, environment });
   }
 }

@@ -1,14 +1,15 @@
-import { readdirSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Failure } from '../../errors.js';
 import { copyAside } from '../../store/aside.js';
 import { linkPath } from '../../store/generations.js';
+import { lastLive } from '../../store/last-live.js';
 import { digest } from '../../system/digest.js';
 import { ifExists, makeFolder, readText, writeAtomically } from '../../system/files.js';
 import type { Environment } from '../../targets/master.js';
 import type { RunState } from '../run-state.js';
 import type { Target } from '../target.js';
-import { oweRestart } from '../told.js';
+import { lostEnvironments, oweRestart } from '../told.js';
 import type { Plan } from './plan.js';
 
 /** Brings the config file in line with what is live. Gives false if the old one has to stay. */
@@ -17,6 +18,16 @@ export function configure(run: RunState, plan: Plan): boolean {
   const file = target.configFile;
   const ledger = run.ledger();
   const { told } = ledger;
+  if (told.configFile !== file) {
+    if (told.configFile !== undefined && existsSync(told.configFile)) {
+      report.warn({
+        code: 'config_moved',
+        message: `gitroots no longer writes ${told.configFile}. Remove it, or the master goes on reading it.`,
+      });
+    }
+    told.configFile = file;
+    told.written = [];
+  }
   if (file === undefined) return true;
   // The first one waits for a sync, so that it does not list a lone pinned environment.
   if (run.request.task && told.written.length === 0) return false;
@@ -30,6 +41,8 @@ export function configure(run: RunState, plan: Plan): boolean {
     told.written = [wanted];
     return true;
   }
+  // A rollback or a repair is no request to try it again.
+  if (told.rejected === wanted && run.request.task) return false;
   if (told.rejected === wanted && !run.manual) {
     throw new Failure(
       'config_rejected',
@@ -87,6 +100,10 @@ function render(run: RunState, { essential, orders }: Plan): string | undefined 
   const listed = new Map<string, Environment>();
   for (const { environment: name, branch, isDefault } of live.values())
     listed.set(name, { name, branch, isDefault, path: linkPath(store, name) });
+  for (const [name, id] of lostEnvironments(told, live)) {
+    const { branch = name, isDefault = false } = lastLive(store, name, id) ?? {};
+    listed.set(name, { name, branch, isDefault, path: linkPath(store, name) });
+  }
   for (const name of told.leaving) listed.delete(name);
   for (const { name, branch, isDefault, path } of run.dryRun ? orders : []) {
     if (run.report.results.get(name)?.action !== 'failed') listed.set(name, { name, branch, isDefault, path });

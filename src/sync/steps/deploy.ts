@@ -3,9 +3,11 @@ import { threads } from '../../store/disk/threads.js';
 import { flush } from '../../store/flush.js';
 import { removeGeneration, seal, type Staged } from '../../store/generations.js';
 import { addHistory } from '../../store/history.js';
+import { noteLive } from '../../store/last-live.js';
 import type { Order } from '../orders.js';
 import { progress, type RunState } from '../run-state.js';
 import type { Action } from '../run.js';
+import { rehearse } from './manifest.js';
 import { earlierEntry, healOrThrow, inputsOf, stage, type Inputs } from './stage.js';
 import { checkWay, switchOne, warnOfLargeFiles } from './switch.js';
 import { checkBeforeStaging, validate } from './validate.js';
@@ -67,14 +69,16 @@ async function prepare(run: RunState, order: Order): Promise<Staged | undefined>
     }
     checkWay(run, order.name);
     if (run.dryRun) {
+      await rehearse(run, inputs);
       tell(run, order, live ? 'updated' : 'created', { commit: inputs.layers[0]?.commit });
       return undefined;
     }
 
     const earlier = earlierEntry(run, inputs);
-    if (!earlier) await checkBeforeStaging(run, inputs);
+    const wasLive = earlier !== undefined || order.reason === 'repair';
+    if (!wasLive) await checkBeforeStaging(run, inputs);
     const tree = (staged = await report.time('stage', () => stage(run, inputs, earlier)));
-    if (!earlier && target.config.validate.length > 0) await report.time('validate', () => validate(run, inputs, tree));
+    if (!wasLive && target.config.validate.length > 0) await report.time('validate', () => validate(run, inputs, tree));
     return staged;
   } catch (error) {
     await giveUp(run, order, staged, error);
@@ -113,6 +117,7 @@ async function switchBatch(run: RunState, batch: readonly (readonly [Order, Stag
       tell(run, order, old ? 'updated' : 'created', { live_at: new Date().toISOString() });
       afterwards.push(() => {
         warnOfLargeFiles(run, old, staged);
+        noteLive(store, order.name, staged.generation);
         addHistory(store, old, staged.generation);
       });
     } catch (error) {
@@ -129,6 +134,8 @@ async function switchBatch(run: RunState, batch: readonly (readonly [Order, Stag
 
 async function giveUp(run: RunState, order: Order, staged: Staged | undefined, error: unknown): Promise<void> {
   tell(run, order, 'failed', { ...toProblem(error), commit: order.firstLayer()?.commit });
+  // Its content may be in the store.
+  if (staged || toProblem(error).code === 'disk_full') run.ledger().told.garbage = true;
   // What cannot be removed now is garbage to a later run.
   if (staged) await removeGeneration(run.target.store, staged.generation.id, staged.manifest.count).catch(() => {});
 }

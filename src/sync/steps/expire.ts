@@ -20,23 +20,24 @@ export async function expire(run: RunState): Promise<void> {
   for (const id of told.released.keys()) if (!onDisk.has(id)) told.released.delete(id);
   for (const [id, hasRecord] of onDisk) {
     if (inUse.has(id) || told.released.has(id)) continue;
-    const environment = hasRecord ? readRecord(store.dir, id)?.environment : undefined;
+    const { environment, fingerprint = '' } = (hasRecord ? readRecord(store.dir, id) : undefined) ?? {};
     if (environment === undefined) doomed.push(id);
     // Grace counts from the moment that the master has let go.
     else if (!told.restart?.forCode && told.environments.get(environment) === live.get(environment)?.id) {
-      told.released.set(id, [environment, now]);
+      told.released.set(id, [environment, now, fingerprint]);
     }
   }
-  const kept = new Map<string, number>();
-  for (const [id, [environment, at]] of [...told.released].sort(([a], [b]) => (a < b ? 1 : -1))) {
-    const count = (kept.get(environment) ?? 0) + 1;
-    kept.set(environment, count);
-    if (inUse.has(id) || (count <= config.keep && told.environments.has(environment))) continue;
+  // Repairs make generations that are alike, and those must not push out the ones that a rollback needs.
+  const kept = new Map<string, Set<string | undefined>>();
+  for (const [id, [environment, at, fingerprint]] of [...told.released].sort(([a], [b]) => (a < b ? 1 : -1))) {
+    const versions = kept.get(environment) ?? new Set([live.get(environment)?.fingerprint]);
+    const isKept = !versions.has(fingerprint) && versions.size <= config.keep && told.environments.has(environment);
+    kept.set(environment, versions.add(fingerprint));
+    if (isKept || inUse.has(id)) continue;
     if (now >= at + config.grace * 1000) doomed.push(id);
     else wakeBy(run, at + config.grace * 1000);
   }
   if (doomed.length > 0) told.garbage = true;
-  ledger.save();
   for (const id of doomed) {
     run.stopping.throwIfAborted();
     await removeGeneration(store, id);

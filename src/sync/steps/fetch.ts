@@ -11,14 +11,23 @@ export interface FetchedSource extends SourceState {
 
 const atOnce = 8;
 
+/** Another run may have fetched and deployed newer commits while this one waited for the lock. */
+export function withLatestRefs(run: RunState, sources: readonly FetchedSource[]): FetchedSource[] {
+  return sources.map((source) => ({
+    ...source,
+    refs: source.refs && (run.session.open(source.config.remote).known() ?? source.refs),
+  }));
+}
+
 /** Each source with its refs: fresh ones as far as the hints ask, or with `everything` in any case. */
 export function fetchSources(run: RunState, { everything = false } = {}): Promise<FetchedSource[]> {
   const { sources } = run.target;
+  const offline = run.request.task?.type === 'rollback';
   let done = 0;
   const fetch = async (source: Source): Promise<FetchedSource> => {
     try {
       const repository = run.session.open(source.config.remote);
-      const refs = await (everything ? repository.allRefs() : repository.refs());
+      const refs = offline ? repository.known() : await (everything ? repository.allRefs() : repository.refs());
       return { ...source, refs, fetched: repository.fetched() };
     } catch (error) {
       run.stopping.throwIfAborted();

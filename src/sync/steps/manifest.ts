@@ -33,6 +33,15 @@ export async function buildManifest(run: RunState, inputs: Inputs, liveManifest:
   };
 }
 
+/** For a dry run: finds what would fail in working out the tree, up to the first command that would need it on disk. */
+export async function rehearse(run: RunState, inputs: Inputs): Promise<void> {
+  try {
+    await buildManifest(run, inputs, undefined);
+  } catch (error) {
+    if (!(error instanceof Failure && ['dry_run', 'mirror_damaged'].includes(error.code))) throw error;
+  }
+}
+
 async function loadLayer(run: RunState, { order, layers }: Inputs, info: LayerInfo): Promise<Layer> {
   if (info.kind !== 'source' && info.kind !== 'module') {
     const tree = await run.target.master.load?.(info, run.context);

@@ -1,7 +1,5 @@
 import { wakeBy, type RunState } from '../run-state.js';
-import { oweRestart } from '../told.js';
-
-const retryMs = 15_000;
+import { backOffMs, oweRestart } from '../told.js';
 
 /** Has the master drop what it has cached of each environment that is not as it was last told. */
 export async function flushCaches(run: RunState): Promise<void> {
@@ -19,9 +17,11 @@ export async function flushCaches(run: RunState): Promise<void> {
     if (notified === 'restart') oweRestart(told, true);
     if (notified === 'flushed') run.report.flushed = true;
   } catch (error) {
-    wakeBy(run, Date.now() + retryMs);
+    told.flushFailures = (told.flushFailures ?? 0) + 1;
+    wakeBy(run, Date.now() + backOffMs(told.flushFailures));
     throw error;
   }
+  told.flushFailures = undefined;
   for (const [name, id] of changed) {
     if (id === undefined) told.environments.delete(name);
     else told.environments.set(name, id);

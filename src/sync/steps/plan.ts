@@ -5,7 +5,7 @@ import { shortName } from '../../plan/refs.js';
 import { touches } from '../hints.js';
 import { branchOrder, pinOrder, type Order } from '../orders.js';
 import type { RunState } from '../run-state.js';
-import { fetchSources, type FetchedSource } from './fetch.js';
+import { fetchSources, withLatestRefs, type FetchedSource } from './fetch.js';
 import { decideRemovals, unwantedEnvironments } from './removals.js';
 
 export interface Plan {
@@ -44,17 +44,17 @@ export async function makePlan(
   const isNamed = ({ name, branch }: Named): boolean => only?.has(name) ?? (branches.has(branch) || branches.has(name));
   const mayGo = (environment: Named): boolean => listed && (wide || isNamed(environment));
 
-  let sources = fetched;
+  let sources = withLatestRefs(run, fetched);
   let plan = planOf(run, sources);
   if (
     unwantedEnvironments(run, plan).some(mayGo) &&
     sources.some(({ fetched }) => fetched === 'nothing' || fetched === 'some')
   ) {
     // Nothing is removed on the word of an earlier run.
-    sources = await fetchSources(run, { everything: true });
+    sources = withLatestRefs(run, await fetchSources(run, { everything: true }));
     plan = planOf(run, sources);
   }
-  const reliable = plan.errors.length === 0 && sources.every((source) => source.fetched !== 'failed');
+  const reliable = plan.errors.length === 0 && sources.every(({ refs, fetched }) => refs && fetched !== 'failed');
   decideRemovals(run, unwantedEnvironments(run, plan), mayGo, reliable);
 
   const isPushed = (wanted: Wanted): boolean => {
@@ -62,13 +62,14 @@ export async function makePlan(
     const layers = [...layersOrNone(wanted), ...(live.get(wanted.name)?.layers ?? [])];
     return hints.some((hint) => layers.some((layer) => touches(hint, layer)));
   };
+  const down = new Set(sources.flatMap(({ remote, fetched }) => (fetched === 'failed' ? remote : [])));
   const anyPush = hints.some(({ refs, remotes }) => refs ?? remotes);
   const [first, later]: [Order[], Order[]] = [[], []];
   const pinned = new Map([...pins.all].map(([name, pin]) => [directoryOf(name), { name, pin }]));
   for (const wanted of plan.wanted) {
     if (pinned.has(directoryOf(wanted.name))) continue;
-    if (isNamed(wanted) || (anyPush && isPushed(wanted))) first.push(branchOrder(run, wanted));
-    else if (wide) later.push(branchOrder(run, wanted));
+    if (isNamed(wanted) || (anyPush && isPushed(wanted))) first.push(branchOrder(run, wanted, down));
+    else if (wide) later.push(branchOrder(run, wanted, down));
   }
   for (const { name, pin } of pinned.values()) {
     const wanted = plan.wanted.find((other) => other.name === name);

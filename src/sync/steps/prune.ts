@@ -1,6 +1,7 @@
 import { directoryOf } from '../../plan/naming.js';
 import { removeLink } from '../../store/generations.js';
 import { addHistory } from '../../store/history.js';
+import { noteLive } from '../../store/last-live.js';
 import type { RunState } from '../run-state.js';
 import { resultOf } from './removals.js';
 
@@ -17,10 +18,12 @@ export function prune(run: RunState): void {
   const [trigger = 'cli'] = run.request.triggers;
   for (const name of names) {
     const generation = live.get(name);
-    removeLink(store, name);
+    const isOurs = occupants.get(directoryOf(name))?.kind !== 'foreign';
+    if (isOurs) removeLink(store, name);
+    noteLive(store, name, undefined);
     reportLeaving(run, name, 'removed');
     live.delete(name);
-    occupants.delete(directoryOf(name));
+    if (isOurs) occupants.delete(directoryOf(name));
     addHistory(store, generation, { trigger, run: run.request.id });
   }
   told.leaving = [];

@@ -14,13 +14,20 @@ export interface Unwanted {
 
 /** Our links that neither a branch nor a pin accounts for. */
 export function unwantedEnvironments(run: RunState, plan: EnvironmentPlan): Unwanted[] {
-  const { occupants, pins } = run.ledger();
+  const { occupants, pins, told } = run.ledger();
   const accounted = new Set([...plan.wanted.map(({ name }) => name), ...pins.all.keys()].map(directoryOf));
   const unwanted: Unwanted[] = [];
   for (const [directory, occupant] of occupants) {
     if (occupant.kind === 'foreign' || accounted.has(directory)) continue;
     const generation = occupant.kind === 'live' ? occupant.generation : undefined;
     unwanted.push({ name: generation?.environment ?? directory, branch: generation?.branch ?? directory, generation });
+  }
+  for (const [name, id] of told.environments) {
+    // Its link is lost as well, but the master still lists it.
+    const occupant = occupants.get(directoryOf(name));
+    const isGone = occupant === undefined || occupant.kind === 'foreign';
+    if (id !== '' && isGone && !accounted.has(directoryOf(name)))
+      unwanted.push({ name, branch: name, generation: undefined });
   }
   return unwanted;
 }

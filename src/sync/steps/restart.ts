@@ -6,12 +6,11 @@ import { digest } from '../../system/digest.js';
 import { readText } from '../../system/files.js';
 import { redact } from '../../system/secrets.js';
 import { wakeBy, type RunState } from '../run-state.js';
-import type { OwedRestart } from '../told.js';
+import { backOffMs, type OwedRestart } from '../told.js';
 import { goodConfigFile, keepAsGood, writeConfigFile } from './configure.js';
 
 /** A restart waits this long for more changes, so that a burst of new branches causes one. */
 const settleMs = 3000;
-const longestBackOffMs = 300_000;
 
 /** Restarts the master if that is owed and due. Gives false if it has failed. */
 export async function restartIfOwed(run: RunState): Promise<boolean> {
@@ -60,7 +59,7 @@ export async function restartIfOwed(run: RunState): Promise<boolean> {
 
 function dueAt(run: RunState, { since, changedAt, failures }: OwedRestart): number {
   const interval = run.target.config.restart_interval * 1000;
-  const backOff = failures === 0 ? 0 : Math.min(1000 * 2 ** failures, longestBackOffMs);
+  const backOff = backOffMs(failures);
   // A steady stream of changes cannot put it off for more than one interval.
   const settled = Math.min(changedAt + settleMs, since + interval);
   const rested = (run.ledger().told.restartedAt ?? 0) + Math.max(interval, backOff);

@@ -3,7 +3,7 @@ import { Failure } from '../../errors.js';
 import { requireSignature } from '../../git/signature.js';
 import { sharedPool } from '../../store/content.js';
 import type { Staged } from '../../store/generations.js';
-import { runCommand } from '../../system/command.js';
+import { label, runCommand } from '../../system/command.js';
 import { digest } from '../../system/digest.js';
 import { makeFolder, readJson, writeAtomically } from '../../system/files.js';
 import { readOnlyPrefix } from '../../system/read-only.js';
@@ -50,13 +50,13 @@ export async function validate(run: RunState, inputs: Inputs, { generation, mani
   );
   const prefix = await readOnlyPrefix(store.dir);
   const message = await withPrivateCopy(run, inputs, manifest, async (cwd) => {
-    for (const command of config.validate) {
+    for (const [at, command] of config.validate.entries()) {
       const env = { ...change.env, GITROOTS_PATH: cwd };
       const { ok, ending, stdout, stderr } = await runCommand([...prefix, ...command], { ...change, cwd, env });
       run.stopping.throwIfAborted();
       if (!ok)
         return redact(
-          `${generation.commit.slice(0, 12)} is not live: "${command.join(' ')}" ${ending}.\n${stdout}${stderr}`.trim(),
+          `${generation.commit.slice(0, 12)} is not live: validate[${at}], ${label(command)}, ${ending}.\n${stdout}${stderr}`.trim(),
         );
     }
     return undefined;
