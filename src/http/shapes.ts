@@ -77,6 +77,7 @@ export const run = z
 
 export const historyEntry = z
   .object({
+    environment: z.string(),
     at: time,
     action: z.enum(['created', 'updated', 'removed']),
     trigger: z.string(),

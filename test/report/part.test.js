@@ -113,7 +113,7 @@ test.serial('each pushed commit gets its status once: live, or failed and why', 
   writeFileSync(site.path('broken'), '');
   await site.sync();
   await site.sync();
-  t.regex(forge.requests[0].body.description, /^Not live: "sh .*with 1. it is <broken>$/);
+  t.regex(forge.requests[0].body.description, /^Not live: validate\[0\], "sh .*with 1. it is <broken>$/);
   t.deepEqual(statuses(), [on('remote', second, 'failed')]);
 
   rmSync(site.path('broken'));

@@ -178,7 +178,7 @@ test('a mirror whose refs look current but whose objects are gone is cloned agai
   await (await site.engine()).close();
   for (const name of readdirSync(join(mirrorOf(site), 'objects')))
     rmSync(join(mirrorOf(site), 'objects', name), { recursive: true });
-  rmSync(join(site.dir, '.gitroots'), { recursive: true });
+  site.configure({ link: 'copy' });
   const { code, stdout } = await site.cli('sync', '--json');
   t.deepEqual([code, codes(JSON.parse(stdout).warnings), site.tree('dev')], [0, ['mirror_healed'], top]);
 });

@@ -80,3 +80,16 @@ test("a Puppetfile's forge line counts only if the config allows it, and never g
   t.is(site.read('production/modules/a/from'), 'Puppetfile');
   t.false(other.requests.some(({ authorization }) => authorization));
 });
+
+test("another node's pin gets its modules from this node's Forge", async (t) => {
+  const { site, forge, puppetfile } = await moduleSite(t);
+  const other = await startForge(t);
+  for (const number of ['1.0.0', '2.0.0']) forge.publish('o-a', number);
+  puppetfile('production', "mod 'o/a', '2.0.0'");
+  await site.sync();
+  const engine = await site.engine();
+  const [{ branch, commit, layers }] = engine.history('production');
+  const module = { ...layers[1], version: '1.0.0', detail: { ...layers[1].detail, forge: other.url } };
+  await engine.adoptPin('puppet', 'production', { branch, commit, layers: [layers[0], module], pinned_at: '' }).done;
+  t.deepEqual([version(site, 'a'), other.requests], ['1.0.0', []]);
+});

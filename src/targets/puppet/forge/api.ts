@@ -23,7 +23,7 @@ const releaseAnswer = z.object({
 });
 
 export async function latestVersion(forge: string, module: string, config: ForgeConfig): Promise<string> {
-  const answer = await ask(new URL(`v3/modules/${module}`, forge), moduleAnswer, config);
+  const answer = await ask(new URL(`v3/modules/${encodeURIComponent(module)}`, forge), moduleAnswer, config);
   if (answer?.current_release) return answer.current_release.version;
   const lack = answer ? 'release of' : 'module';
   throw new Failure('module_missing', `${forge} has no ${lack} ${module}. Check the name.`);
@@ -32,7 +32,8 @@ export async function latestVersion(forge: string, module: string, config: Forge
 /** Saves a release's archive as `file`, and checks it against every checksum that is known for it. */
 export async function download(release: Release, file: string, config: ForgeConfig): Promise<{ deprecated: boolean }> {
   const { forge, module, version } = release;
-  const answer = await ask(new URL(`v3/releases/${module}-${version}`, forge), releaseAnswer, config);
+  const slug = encodeURIComponent(`${module}-${version}`).replaceAll('%2B', '+');
+  const answer = await ask(new URL(`v3/releases/${slug}`, forge), releaseAnswer, config);
   if (answer === undefined)
     throw new Failure('module_missing', `${forge} has no version ${version} of ${module}. Check the name and version.`);
   if (!answer.file_sha256 && !answer.file_md5 && !release.sha256)

@@ -26,8 +26,9 @@ export async function forgeOrigin(
   return { kind: 'forge', version, detail };
 }
 
-export function releaseOf({ version = '', detail = {} }: LayerInfo): Release {
-  return { forge: detail.forge ?? '', module: detail.module ?? '', version, sha256: detail.sha256 };
+/** A layer may come from another node's pin, so its Forge counts no more than a Puppetfile's word for it. */
+export function releaseOf({ version = '', detail = {} }: LayerInfo, config: ForgeConfig): Release {
+  return { forge: forgeOf(config, detail.forge), module: detail.module ?? '', version, sha256: detail.sha256 };
 }
 
 async function versionOf(

@@ -67,7 +67,8 @@ export function createModules(config: PuppetTarget, cacheFolder: string): Pick<M
 
   return {
     layers,
-    load: (layer, context) => forge.tree(releaseOf(layer), context),
-    tidy: (inUse) => forge.tidy(inUse.filter(({ kind }) => kind === 'forge').map(releaseOf)),
+    load: (layer, context) => forge.tree(releaseOf(layer, config.forge), context),
+    tidy: (inUse) =>
+      forge.tidy(inUse.filter(({ kind }) => kind === 'forge').map((layer) => releaseOf(layer, config.forge))),
   };
 }
