@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { shellQuote } from '../git/shell-quote.js';
+import { shellQuote } from '../system/shell-quote.js';
 import type { Initialised } from '../init/init.js';
 import { defaultConfigFile } from './program.js';
 

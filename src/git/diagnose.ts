@@ -3,7 +3,7 @@ import type { CommandResult } from '../system/command.js';
 import { redact } from '../system/secrets.js';
 import { parseAddress } from './address.js';
 import { causes } from './causes.js';
-import { shellQuote } from './shell-quote.js';
+import { shellQuote } from '../system/shell-quote.js';
 
 /**
  * Says why a git command that talks to a remote has failed, and what to do. `fetch_failed` is kept for what is not

@@ -3,7 +3,7 @@ import { UsageError } from '../errors.js';
 import { registerSecret } from '../system/secrets.js';
 import { userOf, withoutGit, type Address } from './address.js';
 import { having, type Match } from './credentials.js';
-import { shellQuote } from './shell-quote.js';
+import { shellQuote } from '../system/shell-quote.js';
 
 type Environment = Record<string, string | undefined>;
 type Setting = readonly [key: string, value: string];

@@ -3,7 +3,7 @@ import { readSecret } from '../config/secret.js';
 import { registerSecret } from '../system/secrets.js';
 import { userOf, type Address } from './address.js';
 import { having, type Match } from './credentials.js';
-import { shellQuote } from './shell-quote.js';
+import { shellQuote } from '../system/shell-quote.js';
 
 const askpass = fileURLToPath(new URL('../../bin/ssh-askpass', import.meta.url));
 

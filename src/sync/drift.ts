@@ -4,7 +4,7 @@ import type { Folder } from '../plan/manifest.js';
 import { directoryOf } from '../plan/naming.js';
 import { nodeAt } from '../plan/paths.js';
 import { copyAside } from '../store/aside.js';
-import { entryName, poolPath, type OnEdited } from '../store/content.js';
+import { entryName, poolPath } from '../store/content.js';
 import type { Finding } from '../store/disk/inspect.js';
 import type { Generation } from '../store/generation.js';
 import { linkPath } from '../store/generations.js';
@@ -59,20 +59,6 @@ export async function looksEdited(run: RunState): Promise<boolean> {
       return true;
   }
   return run.suspicious;
-}
-
-/** For a build that meets an edited entry: the generation that it was edited in may be about to go. */
-export function noteEditedEntry(run: RunState, environment: string): OnEdited {
-  return (entry, path) => {
-    if (run.report.drift.some((drift) => drift.environment === environment)) return;
-    run.suspicious = true;
-    const kept = copyAside(run.target.store, run.request.id, join('.content', path), entry);
-    run.report.warn({
-      code: 'drift_repaired',
-      message: `The stored "${path}" had been edited by hand. That version is at ${kept}.`,
-      environment,
-    });
-  };
 }
 
 async function checkTree(

@@ -1,15 +1,16 @@
+import { join } from 'node:path';
 import { Failure, toProblem } from '../../errors.js';
 import { MirrorDamaged } from '../../git/objects.js';
 import type { LayerInfo } from '../../plan/layer.js';
 import type { Folder } from '../../plan/manifest.js';
-import { poolOf } from '../../store/content.js';
+import { copyAside } from '../../store/aside.js';
+import { poolOf, type OnEdited } from '../../store/content.js';
 import type { Generation } from '../../store/generation.js';
 import { stageGeneration, type Staged } from '../../store/generations.js';
 import { readHistory, type HistoryEntry } from '../../store/history.js';
 import { readRecord } from '../../store/live.js';
 import { digest } from '../../system/digest.js';
 import { newId } from '../../system/ids.js';
-import { noteEditedEntry } from '../drift.js';
 import type { Order } from '../orders.js';
 import type { RunState } from '../run-state.js';
 import { isProtected, type Target } from '../target.js';
@@ -69,6 +70,20 @@ export async function stage(run: RunState, inputs: Inputs, earlier: HistoryEntry
       else await healOrThrow(run, error, healed);
     }
   }
+}
+
+/** For a build that meets an edited entry: the generation that it was edited in may be about to go. */
+function noteEditedEntry(run: RunState, environment: string): OnEdited {
+  return (entry, path) => {
+    if (run.report.drift.some((drift) => drift.environment === environment)) return;
+    run.suspicious = true;
+    const kept = copyAside(run.target.store, run.request.id, join('.content', path), entry);
+    run.report.warn({
+      code: 'drift_repaired',
+      message: `The stored "${path}" had been edited by hand. That version is at ${kept}.`,
+      environment,
+    });
+  };
 }
 
 /** Clones a damaged mirror again, so that the caller can try once more. */

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { shellQuote } from '../../git/shell-quote.js';
+import { shellQuote } from '../../system/shell-quote.js';
 import { makeFolder, writeAtomically } from '../../system/files.js';
 import { builtInTemplate } from '../template.js';
 

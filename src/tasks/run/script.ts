@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { shellQuote } from '../../system/shell-quote.js';
 import { variableText, type Job } from './job.js';
 
 // One connection does everything, and needs only a POSIX shell at the far end: `sh` reads this script from its input.
@@ -17,10 +18,10 @@ export interface Script {
 export function copyScript(job: Job): Buffer {
   const folders = new Set(job.files.map(({ path }) => posix.dirname(path)));
   const lines = [
-    ...[...folders].map((folder) => `mkdir -p "$dir"/${quote(folder)}`),
+    ...[...folders].map((folder) => `mkdir -p "$dir"/${shellQuote(folder)}`),
     ...job.files.flatMap(({ path, content, executable }) => [
-      ...printing(content).map((print) => `${print} >> "$dir"/${quote(path)}`),
-      ...(executable ? [`chmod u+x "$dir"/${quote(path)}`] : []),
+      ...printing(content).map((print) => `${print} >> "$dir"/${shellQuote(path)}`),
+      ...(executable ? [`chmod u+x "$dir"/${shellQuote(path)}`] : []),
     ]),
   ];
   return Buffer.from(lines.map((line) => `${line} || exit 1\n`).join(''));
@@ -37,7 +38,7 @@ export function sessionScript(job: Job, copy: Buffer, dir: string, mark: string)
   // The shell runs nothing in braces before it has read them to the end, so a script that is cut short starts no task.
   const opening = `{
 clean() { rm -rf "$dir" 2>/dev/null || { chmod -R u+rwx "$dir"; rm -rf "$dir"; }; }
-dir=${quote(dir)}
+dir=${shellQuote(dir)}
 mkdir -m 700 "$dir" || exit 1
 trap clean EXIT
 trap 'exit 1' HUP PIPE TERM
@@ -51,7 +52,7 @@ watcher=$!
 exec 3<&-
 { ${job.onStdin ? print(JSON.stringify(parameters)) : ':'}; } 2>/dev/null | (
 ${variables.join('\n')}
-exec "$dir"/${quote(job.executable)}
+exec "$dir"/${shellQuote(job.executable)}
 )
 code=$?
 { kill -KILL "$watcher"; wait "$watcher"; clean; } 2>/dev/null
@@ -71,8 +72,4 @@ function printing(bytes: Buffer): string[] {
     const text = bytes.toString('latin1', chunk * chunkSize, (chunk + 1) * chunkSize);
     return `printf '${text.replace(/[^\w .,:/=]/g, (character) => escapes[character.charCodeAt(0)] ?? '')}'`;
   });
-}
-
-function quote(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
 }
