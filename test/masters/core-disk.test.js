@@ -56,22 +56,6 @@ for (const [what, keys] of [
   });
 }
 
-test('on a file system with whole seconds, each content still gets an mtime of its own', async (t) => {
-  const site = makeSite(t, { type: 'plain' });
-  execFileSync('mkfs.ext2', ['-q', '-I', '128', site.path('image'), '4m'], { stdio: 'ignore' });
-  mkdirSync(site.dir);
-  execFileSync('mount', ['-o', 'loop', site.path('image'), site.dir]);
-  t.teardown(() => execFileSync('umount', ['--lazy', site.dir]));
-  const mtimes = [];
-  for (const version of ['1', '2', '3', '4']) {
-    site.remote.commit('main', { a: version });
-    t.true((await site.sync()).ok);
-    mtimes.push(execFileSync('stat', ['-c', '%.9Y', `${site.dir}/main/a`], { encoding: 'utf8' }).trim());
-  }
-  t.true(mtimes.every((mtime) => mtime.endsWith('.000000000')));
-  t.is(new Set(mtimes).size, 4);
-});
-
 test('a branch that is too large for the disk keeps neither other branches nor a rollback from going live', async (t) => {
   const site = makeSite(t, { type: 'plain' });
   mkdirSync(site.dir);

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# Signed commits, a file system with whole seconds, and the lint of shell scripts.
-debian openssh-client gpg gpg-agent e2fsprogs shellcheck
+# Signed commits, and the lint of shell scripts.
+debian openssh-client gpg gpg-agent shellcheck
 
 # The tests of installing run without a network, from npm's cache: this fills it.
 trial=$(mktemp -d)

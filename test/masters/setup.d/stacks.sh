@@ -4,8 +4,7 @@ conda tofu opentofu
 debian debootstrap dpkg-dev util-linux mount
 
 if [ ! -d "$GITROOTS_TOOLS/image" ]; then
-  [ -n "${lists_are_fresh:-}" ] || apt-get update -qq
-  lists_are_fresh=1
+  update_lists
   # shellcheck disable=SC2016
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Codename: bookworm' | head -n 1)
   [ -n "$mirror" ] || { echo 'apt has no source for Debian 12 (bookworm).' >&2 && exit 1; }

@@ -3,17 +3,9 @@
 debian puppetserver puppet-agent puppet-strings openssl openssh-server openssh-client
 
 # Every module of Debian's that holds a task (none holds a plan), and those with the most type aliases.
-# They are unpacked, not installed, so that they stay off the system's module path.
-if [ ! -d "$GITROOTS_TOOLS/task-modules" ]; then
-  [ -n "${lists_are_fresh:-}" ] || apt-get update -qq
-  lists_are_fresh=1
-  debs=$(mktemp -d)
-  chmod 777 "$debs"
-  for module in puppetlabs-apache puppetlabs-postgresql voxpupuli-collectd puppetlabs-stdlib icann-tea camptocamp-systemd; do
-    (cd "$debs" && apt-get download -qq "puppet-module-$module" && dpkg-deb --extract "puppet-module-$module"_*.deb .)
-    mkdir -p "$debs/modules"
-    cp -RL "$debs/usr/share/puppet/modules.available/$module" "$debs/modules/${module#*-}"
-  done
-  mv "$debs/modules" "$GITROOTS_TOOLS/task-modules"
-  rm -rf "$debs"
-fi
+puppet_modules task-modules \
+  puppetlabs-apache puppetlabs-postgresql voxpupuli-collectd puppetlabs-stdlib icann-tea camptocamp-systemd
+# On a module path, a folder's name has no owner in front.
+for module in "$GITROOTS_TOOLS"/task-modules/*-*; do
+  [ ! -d "$module" ] || mv "$module" "${module%/*}/${module##*-}"
+done
