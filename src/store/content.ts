@@ -91,9 +91,10 @@ export class ContentSupply {
     return { paths, flushed: () => entries.forEach((entry) => this.written.delete(entry)) };
   }
 
-  /** Has every entry checked again. */
+  /** After entries were removed or edited: has every one checked again. */
   forget(): void {
     this.pools.clear();
+    for (const entry of this.written) if (!fs.existsSync(entry)) this.written.delete(entry);
   }
 
   private isIntact(entry: string, file: File, edited: () => void): boolean {
@@ -114,6 +115,7 @@ export class ContentSupply {
     const content = await file.origin.read(file.id);
     // Always a new inode: the old one may be in a generation that must not change.
     if (fs.existsSync(entry)) fs.unlinkSync(entry);
+    this.written.delete(entry);
     const fd = fs.openSync(entry, 'wx', 0o600);
     try {
       let [size, crc] = [0, 0];

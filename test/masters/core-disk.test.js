@@ -37,7 +37,7 @@ for (const [what, keys] of [
       const { bavail, bsize } = statfsSync(site.path('small'));
       writeFileSync(site.path('small/filler'), Buffer.alloc((bavail - n + 1) * bsize));
       const run = await site.sync();
-      for (const { code } of run.errors) codes.add(code);
+      for (const { code, message } of run.errors) codes.add(code === 'disk_full' ? code : `${code}: ${message}`);
       hadRoom = run.ok;
       for (const name of new Set(['base', 'pinned', ...site.environments()])) {
         t.true(
