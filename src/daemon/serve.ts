@@ -5,6 +5,7 @@ import { allRoutes } from '../http/routes/index.js';
 import { listen } from '../http/server.js';
 import { startWebhooks } from '../http/webhook-routes.js';
 import { startParts } from '../parts.js';
+import { prepareStandby } from '../system/standby.js';
 import { startSchedule } from '../triggers/schedule.js';
 import { watchTargets } from '../triggers/watcher.js';
 import { createEngine } from '../wire.js';
@@ -29,6 +30,7 @@ export async function serve(config: Config, signals: Signals): Promise<void> {
   const engine = createEngine(config);
   const trouble = (error: unknown): void => log.error(messageOf(error), { code: toProblem(error).code });
   engine.events.on('run', (run) => logRun(log, run)).on('trouble', trouble);
+  engine.events.on('run', prepareStandby);
   // Node's own report would bypass the masking of secrets. Ending is safe at any instant.
   process.on('uncaughtException', (error) => {
     log.error('crashed', { error });

@@ -8,9 +8,7 @@ import { runGit } from './command.js';
 import { diagnose } from './diagnose.js';
 import { inMirror, initMirror, mirrorOptions } from './local.js';
 import type { Mirror } from './mirror.js';
-import { parseRefList, sameRefs, withHead } from './ref-list.js';
-
-// Each function here is called with the mirror's lock held.
+import { isListingOf, parseRefList, sameRefs, withHead } from './ref-list.js';
 
 export interface Fetch {
   readonly mirror: Mirror;
@@ -23,11 +21,23 @@ export interface Fetch {
   readonly meanwhile: () => void;
 }
 
-/** Brings the whole mirror up to date. When nothing has changed, that costs one `ls-remote`. */
+/** Brings the whole mirror up to date. When nothing has changed, that costs one `ls-remote`, and takes no lock. */
 export async function fetchAll(fetch: Fetch, { afresh = false } = {}): Promise<Refs> {
-  const { mirror, access } = fetch;
+  const { mirror, access, signal } = fetch;
+  const list = (): Promise<string> => talk(fetch, undefined, ['ls-remote', '--symref', '--', access.url]);
   const known = mirror.refs();
-  const listing = await talk(fetch, undefined, ['ls-remote', '--symref', '--', access.url]);
+  const listing = await list();
+  if (known !== undefined && !afresh && mirror.refs() === known && isListingOf(known, listing)) {
+    refuseLosses(fetch, known, known);
+    return known;
+  }
+  // Whoever has fetched in the meantime may know better than this listing.
+  return mirror.locked(async () => follow(fetch, mirror.refs() === known ? listing : await list(), afresh), signal);
+}
+
+async function follow(fetch: Fetch, listing: string, afresh: boolean): Promise<Refs> {
+  const { mirror } = fetch;
+  const known = mirror.refs();
   const listed = parseRefList(listing);
   refuseLosses(fetch, known, listed);
   if (known !== undefined && !afresh && sameRefs(known, listed)) return known;
@@ -66,7 +76,12 @@ export async function fetchAll(fetch: Fetch, { afresh = false } = {}): Promise<R
 }
 
 /** The short cut for a push. It fails if one of the refs is gone. */
-export async function fetchSome(fetch: Fetch, known: Refs, refs: readonly string[]): Promise<Refs> {
+export function fetchSome(fetch: Fetch, known: Refs, refs: readonly string[]): Promise<Refs> {
+  const { mirror, signal } = fetch;
+  return mirror.locked(() => fetchRefs(fetch, mirror.refs() ?? known, refs), signal);
+}
+
+async function fetchRefs(fetch: Fetch, known: Refs, refs: readonly string[]): Promise<Refs> {
   const { mirror } = fetch;
   // Without tips, git would tell the remote of every branch that it has.
   const tips = [...refs, known.head ?? ''].flatMap((ref) => resolveRef(known, ref)?.commit ?? []);
@@ -93,7 +108,7 @@ export async function fetchSome(fetch: Fetch, known: Refs, refs: readonly string
 
 /** For a commit that no branch or tag reaches. Not every server allows it. */
 export async function fetchCommit(fetch: Fetch, commit: string): Promise<void> {
-  await runFetch(fetch, fetch.mirror.gitDir, [], [commit]);
+  await fetch.mirror.locked(() => runFetch(fetch, fetch.mirror.gitDir, [], [commit]), fetch.signal);
 }
 
 function runFetch(fetch: Fetch, gitDir: string, options: string[], refspecs: string[]): Promise<string> {
@@ -106,7 +121,7 @@ async function talk(
   gitDir: string | undefined,
   args: string[],
 ): Promise<string> {
-  const running = runGit(args, { gitDir, access, timeout, signal });
+  const running = runGit(args, { gitDir, access, timeout, signal, urgent: true });
   meanwhile();
   const result = await running;
   signal.throwIfAborted();

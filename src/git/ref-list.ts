@@ -29,3 +29,11 @@ export function sameRefs(a: Refs, b: Refs): boolean {
     x.size === y.size && [...x].every(([name, id]) => y.get(name) === id);
   return a.head === b.head && same(a.branches, b.branches) && same(a.tags, b.tags);
 }
+
+const listings = new WeakMap<Refs, string>();
+
+/** A remote that has not changed gives the same text each time, and that is read only once. */
+export function isListingOf(refs: Refs, listing: string): boolean {
+  if (listings.get(refs) !== listing && sameRefs(refs, parseRefList(listing))) listings.set(refs, listing);
+  return listings.get(refs) === listing;
+}

@@ -84,7 +84,7 @@ function openRepository(remote: string, fetch: Fetch, options: SessionOptions, s
 
   function allRefs(): Promise<Refs> {
     const whole = async (): Promise<Refs> => {
-      const refs = await mirror.locked(() => fetchAll(fetch), signal);
+      const refs = await fetchAll(fetch);
       fetched = 'all';
       return refs;
     };
@@ -97,7 +97,7 @@ function openRepository(remote: string, fetch: Fetch, options: SessionOptions, s
     if (known === undefined || wanted === 'all') return allRefs();
     if (wanted.length === 0) return known;
     try {
-      const refs = await mirror.locked(() => fetchSome(fetch, mirror.refs() ?? known, wanted), signal);
+      const refs = await fetchSome(fetch, known, wanted);
       fetched = 'some';
       return refs;
     } catch (error) {
@@ -121,7 +121,7 @@ function openRepository(remote: string, fetch: Fetch, options: SessionOptions, s
     commit = await local(id);
     if (commit === undefined && fetched === 'failed') throw failure;
     if (commit !== undefined || id.length < 40) return commit;
-    await mirror.locked(() => fetchCommit(fetch, id), signal).catch(() => signal.throwIfAborted());
+    await fetchCommit(fetch, id).catch(() => signal.throwIfAborted());
     return local(id);
   }
 
@@ -149,6 +149,6 @@ function openRepository(remote: string, fetch: Fetch, options: SessionOptions, s
       return expand(tree, { access, gitDir: mirror.gitDir, timeout, signal, commit, repositories: session });
     },
     file: (commit, path) => readSmallFile(mirror.objects, commit, path),
-    heal: () => (healing ??= mirror.locked(() => fetchAll(fetch, { afresh: true }), signal)),
+    heal: () => (healing ??= fetchAll(fetch, { afresh: true })),
   };
 }

@@ -1,5 +1,6 @@
 import { Failure, errorCode, messageOf } from '../errors.js';
-import { killGroup, spawnGroup } from './process-group.js';
+import { killGroup, spawnGroup, type Child } from './process-group.js';
+import { takeStandby } from './standby.js';
 
 export interface CommandOptions {
   /** In seconds. */
@@ -12,6 +13,8 @@ export interface CommandOptions {
   readonly keep?: number;
   readonly onOutput?: (chunk: Buffer, stream: 'stdout' | 'stderr') => void;
   readonly signal?: AbortSignal;
+  /** Somebody waits for it, and it has no input: it may use the shell that is on standby. */
+  readonly urgent?: boolean;
 }
 
 export interface CommandResult {
@@ -43,9 +46,12 @@ export function runCommand(argv: readonly string[], options: CommandOptions): Pr
       end(null, errorCode(error) === 'ENOENT' ? 'was not found' : `could not start (${messageOf(error)})`);
     if (options.signal?.aborted) return end(null, 'was stopped');
 
-    let child: ReturnType<typeof spawnGroup>;
+    let child: Child;
+    let standby: Child | undefined;
     try {
-      child = spawnGroup(program, args, { cwd: options.cwd, env: { ...process.env, ...options.env } });
+      const { urgent, cwd, env = {} } = options;
+      standby = urgent ? takeStandby(argv, cwd ?? process.cwd(), env) : undefined;
+      child = standby ?? spawnGroup(program, args, { cwd, env: { ...process.env, ...env } });
     } catch (error) {
       return notStarted(error);
     }
@@ -83,6 +89,7 @@ export function runCommand(argv: readonly string[], options: CommandOptions): Pr
         for (const pipe of [child.stdout, child.stderr]) if (!pipe.destroyed) pipe.unref();
         if (timedOut) end(null, `did not finish within ${options.timeout} s`);
         else if (options.signal?.aborted && code === null) end(null, 'was stopped');
+        else if (standby && code === 127) end(null, 'was not found');
         else end(code, code === null ? `was killed by ${signal}` : `exited with ${code}`);
       };
       // The immediate lets a busy event loop read what is already in the pipes.
