@@ -6,7 +6,7 @@ import { ifExists, removeTree } from '../system/files.js';
 import type { Access } from './access.js';
 import { runGit } from './command.js';
 import { diagnose } from './diagnose.js';
-import { inMirror, initMirror, mirrorOptions } from './local.js';
+import { inMirror, initMirror, mirrorOptions, packRefs } from './local.js';
 import type { Mirror } from './mirror.js';
 import { isListingOf, parseRefList, sameRefs, withHead } from './ref-list.js';
 
@@ -54,6 +54,7 @@ async function follow(fetch: Fetch, listing: string, afresh: boolean): Promise<R
     await removeTree(fresh);
     await initMirror(fresh, /^[0-9a-f]{64}\t/m.test(listing) ? 'sha256' : 'sha1');
     const fetched = await fetchInto(fresh);
+    await packRefs(fresh);
     await removeTree(mirror.gitDir);
     renameSync(fresh, mirror.gitDir);
     mirror.objects.close();

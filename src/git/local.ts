@@ -34,6 +34,11 @@ export async function initMirror(gitDir: string, objectFormat: 'sha1' | 'sha256'
   await inMirror(gitDir, ['init', '--bare', `--object-format=${objectFormat}`]);
 }
 
+/** Each fetch reads every ref several times, and one file is much quicker to read than a file for each. */
+export async function packRefs(gitDir: string): Promise<void> {
+  await inMirror(gitDir, ['pack-refs', '--all']);
+}
+
 export async function inMirror(gitDir: string, args: readonly string[]): Promise<string> {
   try {
     return await (await localGit(gitDir)).raw([...args]);

@@ -1,10 +1,12 @@
 import { statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import type { Folder } from '../plan/manifest.js';
 import type { Refs } from '../plan/refs.js';
 import { digest } from '../system/digest.js';
 import { ifExists, makeFolder, readText, writeAtomically } from '../system/files.js';
 import { withLock } from '../system/lock.js';
+import { readCommit } from './commits.js';
 import { ObjectReader } from './objects.js';
 import { formatRefList, parseRefList } from './ref-list.js';
 import { treeReader } from './trees.js';
@@ -25,7 +27,8 @@ export function mirrorFolder(stateDir: string, url: string): string {
 export class Mirror {
   readonly gitDir: string;
   readonly objects: ObjectReader;
-  readonly readTree: (id: string) => Promise<Folder>;
+  private readonly readTree: (id: string) => Promise<Folder>;
+  private readonly trees = new LRUCache<string, string>({ max: 50 });
   private readonly refsFile: string;
   private cached: { readonly text: string; readonly refs: Refs } | undefined;
 
@@ -34,6 +37,13 @@ export class Mirror {
     this.refsFile = join(folder, 'fetched');
     this.objects = new ObjectReader(this.gitDir);
     this.readTree = treeReader(this.objects);
+  }
+
+  /** A commit that was read lately needs no git, so a push starts no process for its unchanged modules. */
+  async treeOf(commit: string): Promise<Folder> {
+    const tree = this.trees.get(commit) ?? (await readCommit(this.objects, commit)).tree;
+    this.trees.set(commit, tree);
+    return this.readTree(tree);
   }
 
   /** The last good refs, whichever process fetched them. */

@@ -145,7 +145,7 @@ function openRepository(remote: string, fetch: Fetch, options: SessionOptions, s
     commit: (id) => readCommit(mirror.objects, id),
     async tree(commit) {
       mirror.markUsed();
-      const tree = await mirror.readTree((await readCommit(mirror.objects, commit)).tree);
+      const tree = await mirror.treeOf(commit);
       return expand(tree, { access, gitDir: mirror.gitDir, timeout, signal, commit, repositories: session });
     },
     file: (commit, path) => readSmallFile(mirror.objects, commit, path),

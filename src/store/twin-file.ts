@@ -27,9 +27,10 @@ export interface Twin<T> {
 
 /** With `precious`, files that exist but cannot be read are an error, and not an absent value. */
 export function readTwin<T>(home: Home, name: string, { precious = false } = {}): Twin<T> {
-  const [inStore, inState] = [storePath(home.dir, name), join(home.stateFolder, name)];
-  const texts = [readText(inStore), readText(inState)];
-  const copies = [...new Set(texts)].map((text) => parseJson<{ revision: number; value: T }>(text ?? ''));
+  const [inStore, inState] = pathsOf(home, name);
+  const copies = [...new Set(twinTexts(home, name))].map((text) =>
+    parseJson<{ revision: number; value: T }>(text ?? ''),
+  );
   const newest = copies.reduce((a, b) => ((b?.revision ?? 0) > (a?.revision ?? 0) ? b : a));
   if (precious && newest === undefined && [inStore, inState].some((path) => existsSync(path))) {
     throw new Failure(
@@ -63,4 +64,12 @@ export function readTwin<T>(home: Home, name: string, { precious = false } = {})
       }
     },
   };
+}
+
+export function twinTexts(home: Home, name: string): (string | undefined)[] {
+  return pathsOf(home, name).map((path) => readText(path));
+}
+
+function pathsOf({ dir, stateFolder }: Home, name: string): [inStore: string, inState: string] {
+  return [storePath(dir, name), join(stateFolder, name)];
 }

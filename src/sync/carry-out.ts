@@ -1,4 +1,5 @@
 import { UsageError, toProblem } from '../errors.js';
+import { noteRest } from './at-rest.js';
 import type { Request } from './queue.js';
 import { toRun } from './results.js';
 import { logRun } from './run-log.js';
@@ -52,11 +53,12 @@ export async function carryOut(
 
 async function keepHouse(run: RunState): Promise<void> {
   const { task, triggers } = run.request;
-  if (task?.type === 'verify' && run.switched.length === 0) return;
+  if (run.atRest || (task?.type === 'verify' && run.switched.length === 0)) return;
   await expire(run);
   // A spare is of no use to a process that ends after this run, or on a disk that is short of room.
   const isShort = [...run.report.results.values()].some(({ code }) => code === 'disk_full');
   if (!triggers.has('cli') && !isShort) await prepareSpares(run);
+  noteRest(run);
 }
 
 /** A sweep or a timer that found nothing to do leaves no trace. */

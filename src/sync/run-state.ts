@@ -54,6 +54,9 @@ export interface RunState extends Services {
   suspicious: boolean;
   /** Whether it looked at every environment. */
   sawAll: boolean;
+  /** What a plain resync has found on disk, and whether that let the last one's result stand. */
+  reading?: readonly unknown[] | undefined;
+  atRest?: boolean;
   /** When there is more to do, in milliseconds since 1970. */
   wakeAt: number;
 }
