@@ -1,5 +1,6 @@
 import { EventEmitter, setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
+import { selectTargets } from './config/outline.js';
 import type { Config } from './config/schema.js';
 import { Failure, UsageError } from './errors.js';
 import { Mirrors } from './git/mirrors.js';
@@ -9,7 +10,7 @@ import { isValidRef } from './plan/refs.js';
 import { checkFormat } from './store/layout.js';
 import { carryOut } from './sync/carry-out.js';
 import type { Engine, EngineEvents, RestartGate } from './sync/engine.js';
-import { findEnvironment, selectTargets } from './sync/find-environment.js';
+import { findEnvironment } from './sync/find-environment.js';
 import { Queue, type Request, type Task } from './sync/queue.js';
 import { remotesOf } from './sync/remotes.js';
 import { combineRuns, idSeparator } from './sync/results.js';

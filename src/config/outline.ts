@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { UsageError } from '../errors.js';
 import { digest } from '../system/digest.js';
 import { parseJson, writeAtomically } from '../system/files.js';
 import type { Config } from './schema.js';
@@ -13,6 +14,17 @@ export const defaultStateDir = '/var/lib/gitroots';
 export interface Outline {
   readonly state_dir: string;
   readonly targets: Readonly<Record<string, { readonly type: string; readonly dir: string }>>;
+}
+
+/** All targets, or the one that is named. */
+export function selectTargets(config: Outline, only: string | undefined) {
+  const all = Object.entries(config.targets);
+  const selected = all.filter(([name]) => only === undefined || name === only);
+  if (selected.length > 0) return selected;
+  throw new UsageError(
+    'unknown_target',
+    `There is no target "${only}". The config has: ${all.map(([name]) => name).join(', ')}.`,
+  );
 }
 
 export function digestOfConfig(file: string, text: string): string {

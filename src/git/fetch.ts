@@ -10,6 +10,9 @@ import { inMirror, initMirror, mirrorOptions, packRefs } from './local.js';
 import type { Mirror } from './mirror.js';
 import { isListingOf, parseRefList, sameRefs, withHead } from './ref-list.js';
 
+/** Packing so few costs more than it ever saves. */
+const fewRefs = 20;
+
 export interface Fetch {
   readonly mirror: Mirror;
   readonly access: Access;
@@ -54,7 +57,7 @@ async function follow(fetch: Fetch, listing: string, afresh: boolean): Promise<R
     await removeTree(fresh);
     await initMirror(fresh, /^[0-9a-f]{64}\t/m.test(listing) ? 'sha256' : 'sha1');
     const fetched = await fetchInto(fresh);
-    await packRefs(fresh);
+    if (fetched.branches.size + fetched.tags.size > fewRefs) await packRefs(fresh);
     await removeTree(mirror.gitDir);
     renameSync(fresh, mirror.gitDir);
     mirror.objects.close();

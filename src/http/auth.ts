@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { HttpError } from './route.js';
 
@@ -31,7 +31,7 @@ export function notConfigured(key: string): HttpError {
 /** The time it takes tells nothing of the secrets' content or length, nor which one matched. */
 export function matchesAny(given: string | Uint8Array | undefined, secrets: readonly (string | Uint8Array)[]): boolean {
   if (given === undefined) return false;
-  const digest = (value: string | Uint8Array): Buffer => createHash('sha256').update(value).digest();
+  const digest = (value: string | Uint8Array): Buffer => hash('sha256', value, 'buffer');
   const offered = digest(given);
   return secrets.map((secret) => timingSafeEqual(offered, digest(secret))).includes(true);
 }

@@ -11,22 +11,15 @@ const heldLimit = 4 * bodyLimit;
 /** An ordinary push is smaller than this, and is never turned away. */
 const small = 128 * 1024;
 let held = 0;
+let rawBody: Promise<{ default: typeof import('raw-body') }> | undefined;
 
 /** The body's bytes as they were sent, which is what forges sign. */
 export async function readBody(message: IncomingMessage, limit = bodyLimit): Promise<Buffer> {
-  const { default: getRawBody } = await import('raw-body');
-  let size = 0;
-  const meter = new Transform({
-    transform(chunk: Buffer, _, done) {
-      size += chunk.length;
-      held += chunk.length;
-      if (size <= small || held <= heldLimit) return done(null, chunk);
-      done(new HttpError(503, 'busy', 'Too many large bodies are arriving at once.', { 'Retry-After': '5' }));
-    },
-  });
-  const unwatch = finished(message, (error) => error && meter.destroy(error));
+  const { default: getRawBody } = await (rawBody ??= import('raw-body'));
+  const length = message.headers['content-length'];
+  const meter = Number(length) <= small ? undefined : metered(message);
   try {
-    return await getRawBody(message.pipe(meter), { limit, length: message.headers['content-length'] });
+    return await getRawBody(meter?.stream ?? message, { limit, length });
   } catch (error) {
     if (error instanceof HttpError) throw error;
     if (error instanceof Error && 'status' in error && error.status === 413) {
@@ -34,11 +27,31 @@ export async function readBody(message: IncomingMessage, limit = bodyLimit): Pro
     }
     throw new HttpError(400, 'body_incomplete', `The body did not arrive whole (${messageOf(error)}).`);
   } finally {
-    unwatch();
-    message.unpipe(meter);
-    meter.destroy();
-    held -= size;
+    meter?.release();
   }
+}
+
+/** Counts a body against `heldLimit` until it is released. */
+function metered(message: IncomingMessage): { readonly stream: Transform; release(): void } {
+  let size = 0;
+  const stream = new Transform({
+    transform(chunk: Buffer, _, done) {
+      size += chunk.length;
+      held += chunk.length;
+      if (size <= small || held <= heldLimit) return done(null, chunk);
+      done(new HttpError(503, 'busy', 'Too many large bodies are arriving at once.', { 'Retry-After': '5' }));
+    },
+  });
+  const unwatch = finished(message, (error) => error && stream.destroy(error));
+  return {
+    stream: message.pipe(stream),
+    release() {
+      unwatch();
+      message.unpipe(stream);
+      stream.destroy();
+      held -= size;
+    },
+  };
 }
 
 export function parseJsonBody(body: Uint8Array | string): unknown {

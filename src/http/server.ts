@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { setTimeout } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { Config } from '../config/schema.js';
 import type { Certificate } from '../daemon/credentials.js';
 import { Failure, errorCode, messageOf } from '../errors.js';
@@ -20,6 +20,7 @@ export interface Server {
 export const limits = { headersTimeout: 10_000, requestTimeout: 60_000, connectionsCheckingInterval: 2000 };
 const maxConnections = 1024;
 const lingerMs = 2000;
+const mostAcceptingMs = 50;
 
 export async function listen(
   handle: http.RequestListener,
@@ -28,8 +29,9 @@ export async function listen(
   timeouts = limits,
 ): Promise<Server> {
   const server = certificate
-    ? https.createServer({ ...timeouts, ...certificate, handshakeTimeout: timeouts.headersTimeout }, handle)
-    : http.createServer(timeouts, handle);
+    ? https.createServer({ ...timeouts, ...certificate, handshakeTimeout: timeouts.headersTimeout })
+    : http.createServer(timeouts);
+  acceptFirst(server, handle);
   server.maxConnections = maxConnections;
   try {
     await once(server.listen(port, host), 'listening');
@@ -51,4 +53,27 @@ export async function listen(
       server.closeAllConnections();
     },
   };
+}
+
+/**
+ * Node accepts one connection in each turn of its event loop, so in a burst those who are in would starve those who
+ * wait. Requests are held until a turn has passed with no new connection.
+ */
+function acceptFirst(server: http.Server, handle: http.RequestListener): void {
+  let accepted = 0;
+  let accepting: Promise<void> | undefined;
+  const acceptAll = async (): Promise<void> => {
+    const end = performance.now() + mostAcceptingMs;
+    await setImmediate();
+    for (let seen = 0; seen !== accepted && performance.now() < end; await setImmediate()) seen = accepted;
+    accepting = undefined;
+  };
+  server.on('connection', () => {
+    accepted++;
+    accepting ??= acceptAll();
+  });
+  server.on('request', (request, response) => {
+    if (accepting) void accepting.then(() => handle(request, response));
+    else handle(request, response);
+  });
 }

@@ -1,4 +1,4 @@
-import type { Outline } from '../config/outline.js';
+import { selectTargets, type Outline } from '../config/outline.js';
 import { UsageError } from '../errors.js';
 import { directoryOf } from '../plan/naming.js';
 import { isSafeName } from '../plan/paths.js';
@@ -11,17 +11,6 @@ export interface Found {
   readonly target: string;
   readonly environment: string;
   readonly history: HistoryEntry[];
-}
-
-/** All targets, or the one that is named. */
-export function selectTargets(config: Outline, only: string | undefined) {
-  const all = Object.entries(config.targets);
-  const selected = all.filter(([name]) => only === undefined || name === only);
-  if (selected.length > 0) return selected;
-  throw new UsageError(
-    'unknown_target',
-    `There is no target "${only}". The config has: ${all.map(([name]) => name).join(', ')}.`,
-  );
 }
 
 /** An environment that is or was live, by its name or its directory's. */

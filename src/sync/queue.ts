@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Pin } from '../store/pins.js';
 import { newId } from '../system/ids.js';
 import type { VerifyOptions } from './engine.js';
@@ -33,6 +34,9 @@ export interface Request {
 /** Past this many different hints, one full fetch is quicker. */
 const mostHints = 200;
 
+/** A burst of hints is over after this long without one, and holds up a step of other work for the second at most. */
+const [lullMs, mostPauseMs] = [20, 250];
+
 interface Lane {
   readonly waiting: Request[];
   running: Request | undefined;
@@ -46,6 +50,7 @@ interface Lane {
 export class Queue extends EventEmitter<{ hint: [] }> {
   private readonly runs: Lane = { waiting: [], running: undefined, idle: Promise.resolve() };
   private readonly pins: Lane = { waiting: [], running: undefined, idle: Promise.resolve() };
+  private hintedAt = -Infinity;
 
   /** `carryOut` finishes the request, and never rejects. */
   constructor(private readonly carryOut: (request: Request) => Promise<void>) {
@@ -56,6 +61,7 @@ export class Queue extends EventEmitter<{ hint: [] }> {
     const request = (standsAlone(hint) ? undefined : this.mergeable()) ?? append(this.runs);
     const kept = request.hints.size < mostHints || hint.branch !== undefined ? hint : { trigger: hint.trigger };
     const key = JSON.stringify(kept);
+    this.hintedAt = performance.now();
     request.triggers.add(hint.trigger);
     request.hints.set(key, kept);
     if (isPush(kept) && !standsAlone(kept)) request.pushes.set(key, kept);
@@ -81,6 +87,12 @@ export class Queue extends EventEmitter<{ hint: [] }> {
 
   has(id: string): boolean {
     return [this.runs, this.pins].some(({ running, waiting }) => [running, ...waiting].some((one) => one?.id === id));
+  }
+
+  /** For long work. Node accepts one connection in each turn of its event loop, so during a burst turns must be short. */
+  async lull(): Promise<void> {
+    const end = performance.now() + mostPauseMs;
+    while (performance.now() < Math.min(this.hintedAt + lullMs, end)) await sleep(lullMs / 2);
   }
 
   pinsSettled(): Promise<void> {

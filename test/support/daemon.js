@@ -26,7 +26,7 @@ export async function startDaemon(t, site, { env, synced = true } = {}) {
   child.stderr.setEncoding('utf8').on('data', (text) => (stderr += text));
   const ended = new Promise((resolve) => child.on('close', (code, signal) => resolve((ending = code ?? signal))));
   const kill = () => child.kill('SIGKILL');
-  process.on('exit', kill);
+  process.setMaxListeners(0).on('exit', kill);
   void ended.then(() => process.off('exit', kill));
 
   const daemon = {

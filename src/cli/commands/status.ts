@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { readOutline } from '../../config/outline.js';
-import { selectTargets } from '../../sync/find-environment.js';
+import { readOutline, selectTargets } from '../../config/outline.js';
 import { readStatus, type Status } from '../../sync/status.js';
 import { becomeOwnerOf } from '../identity.js';
 import { age, print, printJson, table } from '../output.js';

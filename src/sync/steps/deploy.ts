@@ -39,6 +39,7 @@ export async function deploy(run: RunState, orders: readonly Order[], claims?: C
   };
   const lane = async (): Promise<void> => {
     for (let order = waiting.pop(); order && !run.stopping.aborted; order = waiting.pop()) {
+      if (claims && done > 0) await run.queue.lull();
       if (claims?.taken.has(order.name)) continue;
       claims?.busy.add(order.name);
       const staged = await prepare(run, order);
