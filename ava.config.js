@@ -3,4 +3,6 @@ export default {
   // Tests change the umask and the environment, and send signals: each file needs a process.
   workerThreads: false,
   timeout: '2m',
+  // It makes each start of Node read every root certificate, and the tests start hundreds.
+  environmentVariables: { NODE_EXTRA_CA_CERTS: '' },
 };
