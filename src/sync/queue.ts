@@ -34,8 +34,10 @@ export interface Request {
 /** Past this many different hints, one full fetch is quicker. */
 const mostHints = 200;
 
-/** A burst of hints is over after this long without one, and holds up a step of other work for the second at most. */
-const [lullMs, mostPauseMs] = [20, 250];
+/** A burst of hints is over after this long without one. */
+const lullMs = 20;
+/** However long a burst lasts, other work goes on. */
+const mostPauseMs = 250;
 
 interface Lane {
   readonly waiting: Request[];
