@@ -1,12 +1,8 @@
-import { availableParallelism } from 'node:os';
-
 export default {
   files: ['test/**/*.test.js', '!test/masters/**'],
   // Tests change the umask and the environment, and send signals: each file needs a process.
   workerThreads: false,
   timeout: '2m',
-  // Tests also wait, so two at a time would leave two cores partly idle.
-  concurrency: Math.max(3, availableParallelism()),
   // It makes each start of Node read every root certificate, and the tests start hundreds.
   environmentVariables: { NODE_EXTRA_CA_CERTS: '' },
 };
