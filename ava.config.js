@@ -5,4 +5,6 @@ export default {
   timeout: '2m',
   // It makes each start of Node read every root certificate, and the tests start hundreds.
   environmentVariables: { NODE_EXTRA_CA_CERTS: '' },
+  // A test file ends before optimised code has paid for its compiling.
+  nodeArguments: ['--no-opt'],
 };
