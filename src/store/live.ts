@@ -4,8 +4,6 @@ import { ifExists, readJson } from '../system/files.js';
 import type { Generation } from './generation.js';
 import { generationPath, recordPath, storeName } from './layout.js';
 
-export { generationPath };
-
 /** What has a name in `<dir>`. */
 export type Occupant =
   | { readonly kind: 'live'; readonly generation: Generation }

@@ -10,14 +10,14 @@ export interface Pin {
   readonly pinned_at: string;
 }
 
-const file = 'pins.json';
+export const pinsName = 'pins.json';
 type Stored = readonly (readonly [environment: string, pin: Pin])[];
 
 /** A target's pins, by environment. */
 export function readPins(config: Outline, target: string): Map<string, Pin> {
   const dir = config.targets[target]?.dir;
   return new Map(
-    dir === undefined ? [] : readTwin<Stored>(homeOf(config.state_dir, dir), file, { precious: true }).value,
+    dir === undefined ? [] : readTwin<Stored>(homeOf(config.state_dir, dir), pinsName, { precious: true }).value,
   );
 }
 
@@ -28,7 +28,7 @@ export interface Pins {
 
 /** For the holder of the lock. With `mend`, a lost copy is written again. */
 export function openPins(home: Home, mend: boolean): Pins {
-  const twin = readTwin<Stored>(home, file, { precious: true });
+  const twin = readTwin<Stored>(home, pinsName, { precious: true });
   const all = new Map(twin.value);
   if (mend && twin.needsMending) twin.save([...all], { durable: true });
   return {

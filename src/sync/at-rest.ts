@@ -1,9 +1,11 @@
+import { pinsName } from '../store/pins.js';
 import { twinTexts } from '../store/twin-file.js';
 import { readText } from '../system/files.js';
-import { isFull } from './hints.js';
+import { isFull, standsAlone } from './hints.js';
 import { wakeBy, type RunState } from './run-state.js';
 import type { EnvironmentResult } from './run.js';
 import type { Target } from './target.js';
+import { toldName } from './told.js';
 
 // Most resyncs find what the last one found. If that one had nothing to do, and all that it read is still the same, then
 // its result stands, and no plan is made.
@@ -23,7 +25,7 @@ const remotesByListing = new WeakMap<object, readonly string[]>();
 /** For a plain resync, after its fetch and under the lock. */
 export function takeReading(run: RunState): Reading | undefined {
   const { target, hints, request, mirrors } = run;
-  const isPlain = hints.every((hint) => isFull(hint) && !hint.dryRun && !hint.adopt && !hint.forcePrune);
+  const isPlain = hints.every((hint) => isFull(hint) && !standsAlone(hint));
   if (request.task || !run.full || !isPlain || run.report.errors.size > 0) return undefined;
   const occupants = target.listing.current();
   let remotes = remotesByListing.get(occupants);
@@ -37,20 +39,21 @@ export function takeReading(run: RunState): Reading | undefined {
   return [
     occupants,
     ...remotes.map((remote) => mirrors.of(remote).refs()),
-    ...twinTexts(target.store, 'told.json'),
-    ...twinTexts(target.store, 'pins.json'),
+    ...twinTexts(target.store, toldName),
+    ...twinTexts(target.store, pinsName),
     target.configFile && readText(target.configFile),
   ];
 }
 
-/** Reports the last result again, if it stands. */
-export function isAtRest(run: RunState): boolean {
+/** Reports the last result again if it stands, and says whether it did. */
+export function repeatRest(run: RunState): boolean {
   const [rest, { reading }] = [rests.get(run.target), run];
   if (!rest || !reading || Date.now() >= rest.wakeAt) return false;
   if (reading.length !== rest.reading.length || reading.some((part, at) => part !== rest.reading[at])) return false;
   for (const [key, result] of rest.results) run.report.results.set(key, result);
   wakeBy(run, rest.wakeAt);
-  return (run.sawAll = true);
+  run.sawAll = true;
+  return true;
 }
 
 /** At the very end of a run, remembers it if it had nothing to do, nothing to say and nothing owed. */

@@ -8,7 +8,7 @@ import { entryName, poolPath } from '../store/content.js';
 import type { Finding } from '../store/disk/inspect.js';
 import type { Generation } from '../store/generation.js';
 import { linkPath } from '../store/generations.js';
-import { generationPath } from '../store/live.js';
+import { generationPath } from '../store/layout.js';
 import { inspectTree } from '../store/tree.js';
 import { digest } from '../system/digest.js';
 import { readText } from '../system/files.js';

@@ -12,6 +12,11 @@ export function isFull(hint: Hint): boolean {
   return !isPush(hint) && hint.trigger !== 'retry';
 }
 
+/** It asks for something of its own, so no other run can stand for it. */
+export function standsAlone({ dryRun, adopt, forcePrune }: Hint): boolean {
+  return Boolean(dryRun || adopt || forcePrune);
+}
+
 /** What these hints ask to fetch of one remote. */
 export function refsToFetch(hints: readonly Hint[], remote: string, sources: readonly Source[]): 'all' | string[] {
   const refs = new Set<string>();

@@ -1,4 +1,4 @@
-import { isAtRest, takeReading } from './at-rest.js';
+import { repeatRest, takeReading } from './at-rest.js';
 import { restoreLost } from './lost.js';
 import { withPushesAhead } from './overtaking.js';
 import type { RunState } from './run-state.js';
@@ -18,7 +18,7 @@ export async function sync(run: RunState, only?: ReadonlySet<string>): Promise<v
   // Only now, so that a remote which hangs holds up no rollback.
   await run.lock();
   run.reading = takeReading(run);
-  run.atRest = isAtRest(run);
+  run.atRest = repeatRest(run);
   if (run.atRest) return;
   await restoreLost(run);
   const plan = await run.report.time('plan', () => makePlan(run, sources, { only }));

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Pin } from '../store/pins.js';
 import { newId } from '../system/ids.js';
 import type { VerifyOptions } from './engine.js';
-import { isPush } from './hints.js';
+import { isPush, standsAlone } from './hints.js';
 import type { EnvironmentResult, Hint, Run, Trigger } from './run.js';
 
 /** Work other than following git. */
@@ -135,10 +135,6 @@ function append(lane: Lane, task?: Task): Request {
   };
   lane.waiting.push(request);
   return request;
-}
-
-function standsAlone({ dryRun, adopt, forcePrune }: Hint): boolean {
-  return Boolean(dryRun || adopt || forcePrune);
 }
 
 export function changesPin({ task }: Request): boolean {

@@ -37,6 +37,8 @@ export interface OwedRestart {
 
 type Stored = { [Key in keyof Told]: Told[Key] extends Map<infer K, infer V> ? [K, V][] : Told[Key] };
 
+export const toldName = 'told.json';
+
 export interface ToldFile {
   readonly told: Told;
   /** Writes only if something has changed. */
@@ -44,7 +46,7 @@ export interface ToldFile {
 }
 
 export function openTold(home: Home): ToldFile {
-  const twin = readTwin<Stored>(home, 'told.json');
+  const twin = readTwin<Stored>(home, toldName);
   const stored = twin.value;
   const told: Told = {
     leaving: [],

@@ -28,6 +28,8 @@ export function prepareStandby(): void {
  * that this process had at `prepareStandby`. A program that is not found exits with 127.
  */
 export function takeStandby(argv: readonly string[], cwd: string, variables: Variables): Child | undefined {
+  const shell = waiting;
+  if (shell === undefined) return undefined;
   const entries = Object.entries(variables);
   const lines = [
     `cd ${shellQuote(cwd)} || exit`,
@@ -35,8 +37,7 @@ export function takeStandby(argv: readonly string[], cwd: string, variables: Var
     `exec ${argv.map(shellQuote).join(' ')} </dev/null\n`,
   ];
   const script = lines.join('\n');
-  const shell = waiting;
-  if (!shell || script.includes('\0') || !entries.every(([name]) => /^[A-Za-z_]\w*$/.test(name))) return undefined;
+  if (script.includes('\0') || !entries.every(([name]) => /^[A-Za-z_]\w*$/.test(name))) return undefined;
   waiting = undefined;
   keepAlive(shell, true);
   shell.stdin.write(script);

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Config } from '../../config/schema.js';
 import { UsageError } from '../../errors.js';
-import { generationPath, readLive } from '../../store/live.js';
+import { generationPath } from '../../store/layout.js';
+import { readLive } from '../../store/live.js';
 import { NotFound } from '../errors.js';
 import { readCatalog, type Catalog } from './catalog.js';
 
