@@ -20,10 +20,15 @@ export interface Bucket {
   get(key: string): Promise<Entry | undefined>;
   /** What was written after `revision` and is still kept, oldest first. */
   since(revision: number): Promise<Entry[]>;
+  /** The entries whose keys begin with `key` and a dot, oldest first. */
+  under(key: string): Promise<Entry[]>;
   keys(): Promise<Set<string>>;
-  /** Writes only if the key is still at `revision` (0 for none), and says whether it was. */
+  /**
+   * Writes only if the key is still at `revision` (0 for none), and says whether it was. This is no lock: see
+   * `oldCluster`.
+   */
   replace(key: string, value: object, revision: number): Promise<boolean>;
-  /** Unlike a deletion, this leaves no marker among the keys. */
+  /** Unlike a deletion, this leaves no marker among the keys, unless the bucket was made elsewhere and demands one. */
   forget(key: string): Promise<void>;
 }
 
@@ -32,6 +37,12 @@ export interface BucketOptions {
   /** After how many seconds an entry expires. */
   readonly ttl?: number;
   readonly replicas: number;
+  /**
+   * A cluster before NATS 2.9.21. It checks a write's expected revision as the write arrives, so all that arrive
+   * together succeed. Only 0 is checked as it is stored, and such a refusal can leave the replicas at odds after a
+   * crash, so there a key's first write has no condition.
+   */
+  readonly oldCluster: boolean;
   /** Which settings to apply to a bucket that exists already. */
   readonly enforce: { readonly ttl: boolean; readonly replicas: boolean };
 }
@@ -63,24 +74,27 @@ export async function openBucket(manager: JetStreamManager, name: string, option
     return { key: message.subject.slice(prefix.length), revision: message.seq, text };
   }
 
+  async function readAfter(revision: number, pattern: string): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    for (;;) {
+      const entry = await read({ seq: (entries.at(-1)?.revision ?? revision) + 1, next_by_subj: prefix + pattern });
+      if (!entry) return entries;
+      entries.push(entry);
+    }
+  }
+
   return {
     kv,
     opened: state.last_seq,
     get: (key) => read({ last_by_subj: prefix + key }),
-    async since(revision) {
-      const entries: Entry[] = [];
-      if ((await info()).state.last_seq === revision) return entries;
-      for (;;) {
-        const entry = await read({ seq: (entries.at(-1)?.revision ?? revision) + 1, next_by_subj: `${prefix}>` });
-        if (!entry) return entries;
-        entries.push(entry);
-      }
-    },
+    since: async (revision) => ((await info()).state.last_seq === revision ? [] : readAfter(revision, '>')),
+    under: (key) => readAfter(0, `${key}.>`),
     async keys() {
       const { subjects = {} } = (await info({ subjects_filter: `${prefix}>` })).state;
       return new Set(Object.keys(subjects).map((subject) => subject.slice(prefix.length)));
     },
-    async replace(key, value, previousSeq) {
+    async replace(key, value, revision) {
+      const previousSeq = revision === 0 && options.oldCluster ? undefined : revision;
       try {
         await kv.put(key, JSON.stringify(value), { previousSeq });
         return true;
@@ -90,7 +104,11 @@ export async function openBucket(manager: JetStreamManager, name: string, option
       }
     },
     async forget(key) {
-      await manager.streams.purge(stream, { filter: prefix + key });
+      // Not a purge: NATS 2.9.10 replays that after a crash as one of all older entries, whatever their keys.
+      const entry = await read({ last_by_subj: prefix + key });
+      if (entry?.text === undefined) return;
+      if (config.deny_delete) await kv.delete(key);
+      else await manager.streams.deleteMessage(stream, entry.revision, false);
     },
   };
 }

@@ -3,29 +3,56 @@ import type { Identity } from './identity.js';
 import { decode, keyOf, leaseMessage, type Lease } from './messages.js';
 import type { Session } from './session.js';
 
-/** `lost` means that another node was quicker. */
+// Each process writes its claim under a key of its own, and the claim that JetStream stored first has the lease.
+// A conditional write on one shared key would be shorter, but is not safe on Debian 12's NATS: see `oldCluster`.
+
+/** `lost` means that the claim could not be read back. */
 export type Claim = 'held' | 'lost' | Lease;
 
-/** Takes or renews a target's restart lease, or gives the lease that is in the way. JetStream decides each race. */
-export async function claim(
-  session: Session,
-  target: string,
-  self: Identity,
-  failed: boolean,
-  log: Log,
-): Promise<Claim> {
-  const key = keyOf('restart', target);
-  const entry = await session.leases.get(key);
-  const lease = decode(leaseMessage, entry, log);
-  // After a failed restart, any process of that node may try again.
-  if (lease && lease.holder !== self.process && !(lease.failed && lease.node === self.fleet.node)) return lease;
-  const ours: Lease = { node: self.fleet.node, holder: self.process, failed };
-  return (await session.leases.replace(key, ours, entry?.revision ?? 0)) ? 'held' : 'lost';
+interface Stored extends Lease {
+  readonly key: string;
+  readonly revision: number;
 }
 
-export async function release(session: Session, target: string, self: Identity, log: Log): Promise<void> {
-  const entry = await session.leases.get(keyOf('restart', target));
-  if (entry && decode(leaseMessage, entry, log)?.holder === self.process) {
-    await session.leases.kv.delete(entry.key, { previousSeq: entry.revision });
+const ownKey = (target: string, self: Identity): string => `${keyOf('restart', target)}.${self.process}`;
+
+/** Takes a target's restart lease, or gives the claim that is in the way. */
+export async function claim(session: Session, target: string, self: Identity, log: Log): Promise<Claim> {
+  const own = ownKey(target, self);
+  let claims = await readClaims(session, target, log);
+  // A master that is down already may be tried again, by any process of its node and whichever others are down.
+  const ownFailures = claims.filter(({ node, state }) => state === 'failed' && node === self.fleet.node);
+  const isRival = ({ key, state }: Stored): boolean => key !== own && (state !== 'failed' || ownFailures.length === 0);
+  let rival = claims.find(isRival);
+  if (!rival) {
+    const revision = await hold(session, target, self, 'asking');
+    claims = await readClaims(session, target, log);
+    // A renewal has a new revision, and is no longer `asking`.
+    rival = claims.find((other) => isRival(other) && (other.revision < revision || other.state !== 'asking'));
+    // A new leader that lacks our claim may lack an earlier one.
+    if (!rival && !claims.some((one) => one.revision === revision)) return 'lost';
   }
+  if (rival) {
+    if (claims.some(({ key }) => key === own)) await release(session, target, self);
+    return rival;
+  }
+  for (const { key } of ownFailures) if (key !== own) await session.leases.forget(key);
+  return 'held';
+}
+
+/** Writes or renews this process's claim, and gives its revision. */
+export function hold(session: Session, target: string, self: Identity, state: Lease['state']): Promise<number> {
+  const lease: Lease = { node: self.fleet.node, state };
+  return session.leases.kv.put(ownKey(target, self), JSON.stringify(lease));
+}
+
+export function release(session: Session, target: string, self: Identity): Promise<void> {
+  return session.leases.forget(ownKey(target, self));
+}
+
+async function readClaims(session: Session, target: string, log: Log): Promise<Stored[]> {
+  return (await session.leases.under(keyOf('restart', target))).flatMap((entry) => {
+    const lease = decode(leaseMessage, entry, log);
+    return lease ? [{ ...lease, key: entry.key, revision: entry.revision }] : [];
+  });
 }

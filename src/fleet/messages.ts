@@ -69,7 +69,8 @@ export const reportMessage = z.object({
   ),
 });
 
-export const leaseMessage = z.object({ node: z.string(), holder: z.string(), failed: z.boolean() });
+/** A process's claim to restart a master. One that has won says `asking` until it is first renewed. */
+export const leaseMessage = z.object({ node: z.string(), state: z.enum(['asking', 'restarting', 'failed']) });
 
 export type HintMessage = z.output<typeof hintMessage>;
 export type Decision = z.output<typeof decisionMessage>;

@@ -55,7 +55,7 @@ export function sharePins(engine: Engine, { fleet }: Identity, log: Log): Shared
       news.map(([key, decision]) => session.pins.replace(key, decision, shared.get(key)?.revision ?? 0)),
     );
     if (published.includes(true)) await session.ring();
-    // Another node wrote first, so compare with that.
+    // Another node wrote first, so compare with that. If it wrote over ours, its ring brings us here again.
     if (published.includes(false)) await reconcile(session);
   }
 

@@ -5,7 +5,7 @@ import type { Log } from '../part.js';
 import { Unreachable } from '../srv/service.js';
 import { explain, type Bus } from './bus.js';
 import { beatMs, type Identity } from './identity.js';
-import { claim, release, type Claim } from './lease.js';
+import { claim, hold, release, type Claim } from './lease.js';
 
 export interface RollingRestarts {
   /**
@@ -25,8 +25,6 @@ export function rollRestarts(bus: Bus, self: Identity, isOwed: (target: string) 
   const held = new Map<string, 'restarting' | 'failed'>();
   // A renewal that overtook the release would take the lease again.
   const inTurn = pLimit(1);
-  const take = (target: string, failed: boolean): Promise<Claim> =>
-    bus.use((session) => claim(session, target, self, failed, log));
   const renewals = setInterval(
     () => {
       if (inTurn.activeCount === 0) for (const target of held.keys()) void renew(target);
@@ -63,7 +61,7 @@ export function rollRestarts(bus: Bus, self: Identity, isOwed: (target: string) 
     for (;;) {
       let result: Claim = 'lost';
       try {
-        result = await inTurn(() => take(target, false));
+        result = await inTurn(() => bus.use((session) => claim(session, target, self, log)));
         outage = undefined;
       } catch (error) {
         // An election in NATS is no reason to overlap, and a restart that we saw begin gets the time of its lease.
@@ -73,7 +71,7 @@ export function rollRestarts(bus: Bus, self: Identity, isOwed: (target: string) 
       }
       if (result === 'held') return;
       if (result !== 'lost') {
-        if (result.failed) throw blocked(target, result.node);
+        if (result.state === 'failed') throw blocked(target, result.node);
         if (ahead.get(target) !== result.node) log.info(`The restart of ${target} waits for that on ${result.node}.`);
         ahead.set(target, result.node);
       }
@@ -95,13 +93,13 @@ export function rollRestarts(bus: Bus, self: Identity, isOwed: (target: string) 
     return quietly(async () => {
       const state = held.get(target);
       if (state === 'failed' && !isOwed(target)) void giveUp(target);
-      else if (state) await take(target, state === 'failed');
+      else if (state) await bus.use((session) => hold(session, target, self, state));
     });
   }
 
   function giveUp(target: string): Promise<void> {
     held.delete(target);
-    return quietly(() => bus.use((session) => release(session, target, self, log)));
+    return quietly(() => bus.use((session) => release(session, target, self)));
   }
 
   /** A renewal that fails is followed by the next, and a lease that is not released expires. */

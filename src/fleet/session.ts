@@ -1,5 +1,5 @@
 import { jetstreamManager } from '@nats-io/jetstream';
-import type { NatsConnection } from '@nats-io/transport-node';
+import type { NatsConnection, ServerInfo } from '@nats-io/transport-node';
 import type { FleetConfig } from '../config/sections/fleet.js';
 import type { Log } from '../part.js';
 import { openBucket, type Bucket, type Entry } from './bucket.js';
@@ -14,7 +14,7 @@ export interface Session {
   readonly pins: Bucket;
   /** Each node's report. */
   readonly nodes: Bucket;
-  /** What expires unless it is renewed: each node's sign of life, and each target's restart lease. */
+  /** What expires unless it is renewed: each node's sign of life, and each claim to a restart. */
   readonly leases: Bucket;
   readonly maxPayload: number;
   decisions(): Promise<Replica<Decision>>;
@@ -27,6 +27,10 @@ const reportLifetime = 7 * 86400;
 
 export function bellSubject(fleet: FleetConfig): string {
   return `gitroots.${fleet.name}.changed`;
+}
+
+export function isOldCluster(server: ServerInfo | undefined): boolean {
+  return !!server?.cluster && server.version.localeCompare('2.9.21', 'en', { numeric: true }) < 0;
 }
 
 /** Creates the buckets that are missing. Only a daemon changes the settings of those that exist. */
@@ -42,7 +46,12 @@ export async function openSession(
   const replicas = fleet.replicas ?? (nats.info?.cluster ? 3 : 1);
   const enforce = { ttl: daemon, replicas: daemon && fleet.replicas !== undefined };
   const open = (kind: string, options: { history?: number; ttl?: number } = {}): Promise<Bucket> =>
-    openBucket(manager, `gitroots_${fleet.name}_${kind}`, { ...options, replicas, enforce });
+    openBucket(manager, `gitroots_${fleet.name}_${kind}`, {
+      ...options,
+      replicas,
+      oldCluster: isOldCluster(nats.info),
+      enforce,
+    });
   const [hints, pins, nodes, leases] = await Promise.all([
     open('hints', { history: 64 }),
     open('pins'),

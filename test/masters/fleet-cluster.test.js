@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
-import { keyOf } from '../../dist/fleet/messages.js';
 import { startDaemon } from '../support/daemon.js';
 import { freePort, until } from '../support/scratch.js';
 import { gitroots } from '../support/site.js';
@@ -130,8 +129,7 @@ test.serial(
     fleet.commit('bad', 'stable');
     await webhook(daemons[others[0].name], 'stable');
     await fleet.converged(others, 'bad', 'stable');
-    const lease = await nats.bucket('leases', (kv) => kv.get(keyOf('restart', 'salt')));
-    t.like(lease.json(), { node: victim });
+    t.true((await nats.claims()).some(({ node }) => node === victim));
     t.deepEqual(fleet.restarts(), [`down ${victim}`]);
     // Its master comes back by itself.
     fleet.note(`up ${victim}`);

@@ -107,6 +107,17 @@ test('pins survive a NATS server that has lost its disk', async (t) => {
   t.is((await join(t, node('late'))).has(), 'one');
 });
 
+test('an older decision that is written over a later one gives way to it again', async (t) => {
+  const { nats, fleet, a, b } = await twoNodes(t);
+  await a.rollback();
+  await fleet.converged([a, b], 'one');
+  const later = await decisionOn(nats);
+  const older = { ...later, pin: null, node: 'c', at: new Date(Date.parse(later.at) - 1).toISOString() };
+  await nats.bucket('pins', (kv) => kv.put(keyOf('salt', 'base'), JSON.stringify(older)));
+  await until(async () => (await decisionOn(nats)).at === later.at, 'the pin to be published again');
+  for (const node of [a, b]) t.deepEqual([...readPins(node.core.config, 'salt').keys()], ['base']);
+});
+
 test('a pin from before the fleet existed holds fleet-wide', async (t) => {
   const { nats, fleet, node } = await smallFleet(t);
   const old = node('old');

@@ -1,5 +1,4 @@
 import test from 'ava';
-import { keyOf } from '../../dist/fleet/messages.js';
 import { startDaemon } from '../support/daemon.js';
 import { until } from '../support/scratch.js';
 import { oneAtATime } from './support/fleet.js';
@@ -84,11 +83,11 @@ test('a restart that outlasts the lease keeps it, and a sync from a shell waits 
   fleet.commit('dev', 'dev');
   const run = a.sync();
   await until(() => fleet.restarts().length > 0);
-  const lease = () => nats.bucket('leases', (kv) => kv.get(keyOf('restart', 'salt')));
-  const taken = (await lease()).created;
+  const lease = async () => (await nats.claims()).find(({ node }) => node === 'a');
+  const taken = (await until(lease)).renewed;
   const shell = fleet.node('shell');
   const command = shell.cli('sync');
-  await until(async () => shell.has('dev') && (await lease()).created - taken > 7000, 'the lease to be renewed');
+  await until(async () => shell.has('dev') && (await lease()).renewed - taken > 7000, 'the lease to be renewed');
   t.deepEqual(fleet.restarts(), ['down a']);
   fleet.set('hang', ['a'], false);
   t.is((await command).code, 0);

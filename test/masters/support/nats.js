@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Kvm } from '@nats-io/kv';
 import { connect } from '@nats-io/transport-node';
+import { keyOf } from '../../../dist/fleet/messages.js';
 import { freePort, scratch, until } from '../../support/scratch.js';
 
 /** Starts a server that Debian keeps in sbin, and waits for `ready` in its log. `stop` waits for its end. */
@@ -69,6 +70,16 @@ export async function startNats(t, { count = 1, settings = '' } = {}) {
         await connection.close();
       }
     },
+    /** The claims to restart the target `salt`, each with the time of its last renewal. */
+    claims: () =>
+      nats.bucket('leases', async (kv) => {
+        const { state } = await kv.jsm.streams.info(kv.stream, {
+          subjects_filter: `${kv.prefix}.${keyOf('restart', 'salt')}.>`,
+        });
+        const keys = Object.keys(state.subjects ?? {}).map((subject) => subject.slice(kv.prefix.length + 1));
+        const entries = await Promise.all(keys.map((key) => kv.get(key)));
+        return entries.flatMap((entry) => (entry ? [{ ...entry.json(), renewed: entry.created }] : []));
+      }),
   };
   t?.teardown(() => nats.stop());
   await nats.start();
