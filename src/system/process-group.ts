@@ -14,7 +14,10 @@ for group in $groups; do kill -9 "-$group" 2>/dev/null; done`;
 let reaper: Child | undefined;
 const running = new Set<number>();
 
-/** Starts a program in a session of its own: it has no terminal to prompt on, and it does not outlive this process. */
+/**
+ * Starts a program in a session of its own: it has no terminal to prompt on, and it does not outlive this process,
+ * unless a kill -9 comes during this very call.
+ */
 export function spawnGroup(
   program: string,
   args: readonly string[],

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
 import { startDaemon } from '../support/daemon.js';
@@ -122,7 +123,10 @@ test.serial(
   async (t) => {
     const victim = await beginRollingRestart('first');
     const [dead, others] = [nodes.find(({ name }) => name === victim), nodes.filter(({ name }) => name !== victim)];
+    const check = await fleet.hanging(victim);
+    await fleetOf(victim); // A daemon that answers is past starting the check, and takes it along when it dies.
     await daemons[victim].stop('SIGKILL');
+    await until(() => !existsSync(`/proc/${check}/cwd`), 'its health check to end');
     fleet.set('hang', names, false);
 
     // Waiting for the lease holds up no deployment.

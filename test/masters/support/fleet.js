@@ -9,6 +9,7 @@ const restart = 'echo "down $1" >> "$0/restarts"';
 const health = `
 [ ! -e "$0/fail.$1" ] || exit 1
 sleep 0.2
+[ ! -e "$0/hang.$1" ] || echo $$ > "$0/hanging.$1"
 while [ -e "$0/hang.$1" ]; do sleep 0.1; done
 echo "up $1" >> "$0/restarts"`;
 
@@ -49,6 +50,8 @@ export function makeFleet(t, keys) {
         else rmSync(join(root, `${fault}.${name}`), { force: true });
       }
     },
+    /** Waits until this master's health check has begun to hang, and gives its process id. */
+    hanging: (name) => until(() => Number(readFileSync(join(root, `hanging.${name}`), 'utf8'))),
     restarts: () => readFileSync(log, 'utf8').split('\n').filter(Boolean),
     note: (line) => appendFileSync(log, `${line}\n`),
     forgetRestarts: () => writeFileSync(log, ''),
