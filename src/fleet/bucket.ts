@@ -74,6 +74,8 @@ export async function openBucket(manager: JetStreamManager, name: string, option
     return { key: message.subject.slice(prefix.length), revision: message.seq, text };
   }
 
+  const get: Bucket['get'] = (key) => read({ last_by_subj: prefix + key });
+
   async function readAfter(revision: number, pattern: string): Promise<Entry[]> {
     const entries: Entry[] = [];
     for (;;) {
@@ -86,7 +88,7 @@ export async function openBucket(manager: JetStreamManager, name: string, option
   return {
     kv,
     opened: state.last_seq,
-    get: (key) => read({ last_by_subj: prefix + key }),
+    get,
     since: async (revision) => ((await info()).state.last_seq === revision ? [] : readAfter(revision, '>')),
     under: (key) => readAfter(0, `${key}.>`),
     async keys() {
@@ -105,7 +107,7 @@ export async function openBucket(manager: JetStreamManager, name: string, option
     },
     async forget(key) {
       // Not a purge: NATS 2.9.10 replays that after a crash as one of all older entries, whatever their keys.
-      const entry = await read({ last_by_subj: prefix + key });
+      const entry = await get(key);
       if (entry?.text === undefined) return;
       if (config.deny_delete) await kv.delete(key);
       else await manager.streams.deleteMessage(stream, entry.revision, false);

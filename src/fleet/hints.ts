@@ -1,6 +1,7 @@
 import { messageOf } from '../errors.js';
 import type { Log } from '../part.js';
 import type { Engine } from '../sync/engine.js';
+import { standsAlone } from '../sync/hints.js';
 import type { Hint, Trigger } from '../sync/run.js';
 import type { Entry } from './bucket.js';
 import type { Identity } from './identity.js';
@@ -26,8 +27,9 @@ export function createOutbox(self: Identity): Outbox {
   let owed: HintMessage[] = [];
   let last = 0;
   return {
-    add({ trigger, target, remotes, refs, branch, dryRun, adopt, forcePrune }) {
-      if (!fromOutside.includes(trigger) || dryRun || adopt || forcePrune) return false;
+    add(hint) {
+      if (!fromOutside.includes(hint.trigger) || standsAlone(hint)) return false;
+      const { target, remotes, refs, branch } = hint;
       const message = hintMessage.safeParse({ from: self.process, target, remotes, refs, branch }).data;
       owed = message && owed.length < mostOwed ? [...owed, message] : [{ ...everything }];
       return true;
