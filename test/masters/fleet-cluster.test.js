@@ -133,7 +133,8 @@ test.serial(
     fleet.commit('bad', 'stable');
     await webhook(daemons[others[0].name], 'stable');
     await fleet.converged(others, 'bad', 'stable');
-    t.true((await nats.claims()).some(({ node }) => node === victim));
+    const claimants = (await nats.claims()).map(({ node }) => node);
+    t.deepEqual(claimants, [victim]);
     t.deepEqual(fleet.restarts(), [`down ${victim}`]);
     // Its master comes back by itself.
     fleet.note(`up ${victim}`);
