@@ -1,5 +1,7 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import test from 'ava';
+import { takeLock } from '../../dist/system/lock.js';
 import { until } from '../support/scratch.js';
 import { actions, makeSite } from '../support/site.js';
 
@@ -46,16 +48,19 @@ test('a push goes live during a long sync, which does not undo it', async (t) =>
   t.is(site.read('waiting/v'), '2');
 });
 
-test('the command line waits for the lock of a run in another process', async (t) => {
-  const { site, first, release } = await heldOpen(t);
-  const second = site.cli('sync', '--json');
-  release();
-  t.deepEqual(actions(JSON.parse((await second).stdout)), {
-    main: 'unchanged',
-    slow: 'unchanged',
-    waiting: 'unchanged',
-  });
-  t.true((await first.done).ok);
+test('the command line switches nothing while another process holds the lock', async (t) => {
+  const site = makeSite(t, { type: 'plain' });
+  site.remote.commit('main', { v: '1' });
+  await site.sync();
+  const lock = join(site.dir, '.gitroots/lock');
+  const unlock = await takeLock(lock);
+  site.remote.commit('main', { v: '2' });
+  const sync = site.cli('sync');
+  const waiter = new RegExp(`-> FLOCK .*:${statSync(lock).ino} `);
+  await until(() => waiter.test(readFileSync('/proc/locks', 'utf8')), 'the command to ask for the lock');
+  t.is(site.read('main/v'), '1');
+  unlock();
+  t.deepEqual([(await sync).code, site.read('main/v')], [0, '2']);
 });
 
 test('closing ends a run at once, and leaves what was live whole', async (t) => {
