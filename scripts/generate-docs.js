@@ -8,10 +8,10 @@ import { parseConfig } from '../dist/config/load.js';
 import { configSchema } from '../dist/config/schema.js';
 import { version } from '../dist/daemon/version.js';
 import { openApi } from '../dist/http/openapi.js';
-import { allRoutes } from '../dist/http/routes/index.js';
-import { startWebhooks } from '../dist/http/webhook-routes.js';
-import { startParts } from '../dist/parts.js';
-import { createEngine } from '../dist/wire.js';
+import { allRoutes } from '../dist/daemon/routes/index.js';
+import { startWebhooks } from '../dist/daemon/routes/webhooks.js';
+import { startParts } from '../dist/parts/index.js';
+import { createEngine } from '../dist/engine/create.js';
 
 /** The text of each file, by its name. */
 export async function generateDocs() {

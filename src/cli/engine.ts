@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { messageOf } from '../errors.js';
-import { startParts } from '../parts.js';
-import type { Engine } from '../sync/engine.js';
+import { messageOf } from '../system/errors.js';
+import { startParts } from '../parts/index.js';
+import type { Engine } from '../engine/engine.js';
 import { redact } from '../system/secrets.js';
-import { createEngine } from '../wire.js';
+import { createEngine } from '../engine/create.js';
 import { becomeStateOwner } from './identity.js';
 import { printError } from './output.js';
 import { configOf } from './program.js';

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import type { Config } from '../config/schema.js';
-import { UsageError } from '../errors.js';
-import { storePath } from '../store/layout.js';
+import { UsageError } from '../system/errors.js';
+import { storePath } from '../store/index.js';
 import { ifExists, makeFolder } from '../system/files.js';
 
 /**

@@ -1,6 +1,6 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
-import { UsageError, errorCode, toProblem } from '../errors.js';
+import { UsageError, errorCode, toProblem } from '../system/errors.js';
 import { redact } from '../system/secrets.js';
 import { printError } from './output.js';
 import { defaultConfigFile, examples } from './program.js';

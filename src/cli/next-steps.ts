@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { shellQuote } from '../system/shell-quote.js';
-import type { Initialised } from '../init/init.js';
+import type { Initialised } from '../setup/init/init.js';
 import { defaultConfigFile } from './program.js';
 
 export function nextSteps({ config, written, kept }: Initialised): string {

@@ -3,10 +3,10 @@ import * as https from 'node:https';
 import { text } from 'node:stream/consumers';
 import type { Config } from '../config/schema.js';
 import { readSecret } from '../config/secret.js';
-import { Failure, UsageError, errorCode, messageOf, type Problem } from '../errors.js';
-import type { FleetOutcome } from '../fleet/shapes.js';
-import { Unreachable, address, hostOf, type Server } from '../srv/service.js';
-import { serviceOfUrl } from '../srv/url.js';
+import { Failure, UsageError, errorCode, messageOf, type Problem } from '../system/errors.js';
+import type { FleetOutcome } from '../parts/fleet/shapes.js';
+import { Unreachable, address, hostOf, type Server } from '../system/srv/service.js';
+import { serviceOfUrl } from '../system/srv/url.js';
 import type { Run } from '../sync/run.js';
 import { parseJson } from '../system/files.js';
 

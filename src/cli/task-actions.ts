@@ -1,14 +1,14 @@
 import pLimit from 'p-limit';
 import { timeLimit } from '../config/fields.js';
 import type { Config } from '../config/schema.js';
-import { UsageError } from '../errors.js';
-import { describeTask, parameterRows, publicTasks, warnings } from '../tasks/catalog/describe.js';
-import { openCatalog } from '../tasks/catalog/open.js';
-import { NotFound } from '../tasks/errors.js';
-import { readAssignments, readParams } from '../tasks/run/arguments.js';
-import { prepareJob } from '../tasks/run/job.js';
-import { parseMachines } from '../tasks/run/machine.js';
-import { runJob } from '../tasks/run/run-job.js';
+import { UsageError } from '../system/errors.js';
+import { describeTask, parameterRows, publicTasks, warnings } from '../parts/tasks/catalog/describe.js';
+import { openCatalog } from '../parts/tasks/catalog/open.js';
+import { NotFound } from '../parts/tasks/errors.js';
+import { readAssignments, readParams } from '../parts/tasks/run/arguments.js';
+import { prepareJob } from '../parts/tasks/run/job.js';
+import { parseMachines } from '../parts/tasks/run/machine.js';
+import { runJob } from '../parts/tasks/run/run-job.js';
 import { print, printError, printJson, table } from './output.js';
 
 interface Options {

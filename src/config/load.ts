@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { UsageError, errorCode, messageOf } from '../errors.js';
+import { UsageError, errorCode, messageOf } from '../system/errors.js';
 import { withBaseFolder } from './fields.js';
-import { digestOfConfig } from './outline.js';
 import { parseYaml } from './parse.js';
 import { configSchema, type Config } from './schema.js';
 
@@ -14,7 +13,7 @@ export function loadConfig(file: string): Config {
 export function parseConfig(text: string, file: string): Config {
   const path = resolve(file);
   const keys = withBaseFolder(dirname(path), () => parseYaml(configSchema, text, path));
-  return { ...keys, file: path, digest: digestOfConfig(path, text) };
+  return { ...keys, file: path };
 }
 
 /** A text file as an editor saved it: UTF-8, or UTF-16 with its mark. */

@@ -1,7 +1,7 @@
 import { closest } from 'fastest-levenshtein';
 import { LineCounter, isAlias, isMap, isNode, isScalar, isSeq, parseDocument, visit, type Document } from 'yaml';
 import type { z } from 'zod';
-import { UsageError, messageOf } from '../errors.js';
+import { UsageError, messageOf } from '../system/errors.js';
 import { knownKeys } from './known-keys.js';
 
 type Path = readonly PropertyKey[];

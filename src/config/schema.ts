@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { identifier, path, timeLimit } from './fields.js';
-import { defaultStateDir } from './outline.js';
 import { credentialsKeys } from './sections/credentials.js';
 import { daemonKeys } from './sections/daemon.js';
 import { fleetKeys } from './sections/fleet.js';
@@ -17,7 +16,7 @@ const target = z.discriminatedUnion('type', [saltTarget, puppetTarget, plainTarg
 
 export const configSchema = z
   .strictObject({
-    state_dir: path.default(defaultStateDir).describe('Private: mirrors, downloads and the run log.'),
+    state_dir: path.default('/var/lib/gitroots').describe('Private: mirrors, downloads and the run log.'),
     git_timeout: timeLimit.default(300).describe('The time limit of each git command that talks to a remote.'),
     targets: z
       .record(identifier, target)
@@ -39,6 +38,4 @@ export type TargetConfig = z.output<typeof target>;
 export type Config = z.output<typeof configSchema> & {
   /** The absolute path that it was read from. */
   readonly file: string;
-  /** Of that path and the file's text. */
-  readonly digest: string;
 };

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { UsageError, messageOf } from '../errors.js';
+import { UsageError, messageOf } from '../system/errors.js';
 import { registerSecret } from '../system/secrets.js';
 
 /**

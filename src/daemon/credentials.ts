@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import type { Config } from '../config/schema.js';
 import { readSecret } from '../config/secret.js';
-import { UsageError, messageOf } from '../errors.js';
+import { UsageError, messageOf } from '../system/errors.js';
 
 export interface Certificate {
   readonly cert: Buffer;

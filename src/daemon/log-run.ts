@@ -1,5 +1,5 @@
-import type { Problem } from '../errors.js';
-import type { Log } from '../part.js';
+import type { Problem } from '../system/errors.js';
+import type { Log } from '../engine/part.js';
 import type { Run } from '../sync/run.js';
 
 /** A line for each change, hand edit and problem, and one for the run. */

@@ -1,5 +1,5 @@
 import { pino, type Level } from 'pino';
-import type { Log } from '../part.js';
+import type { Log } from '../engine/part.js';
 import { redact } from '../system/secrets.js';
 
 export interface DaemonLog extends Log {

@@ -1,4 +1,4 @@
-import type { Engine } from '../sync/engine.js';
+import type { Engine } from '../engine/engine.js';
 
 const quietMs = 2000;
 /** Less is not worth a pause, so ordinary pushes never cause one. */

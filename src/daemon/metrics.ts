@@ -1,6 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Run } from '../sync/run.js';
-import type { Status } from '../sync/status.js';
+import type { Status } from '../engine/status.js';
 import type { Daemon } from './state.js';
 import { version } from './version.js';
 

@@ -1,6 +1,6 @@
 import { isAbsolute } from 'node:path';
 import { loadConfig } from '../config/load.js';
-import { messageOf, toProblem } from '../errors.js';
+import { messageOf, toProblem } from '../system/errors.js';
 import type { Server } from '../http/server.js';
 import { redact } from '../system/secrets.js';
 import { watchFiles } from '../triggers/watcher-files.js';

@@ -1,7 +1,7 @@
 import type { Config } from '../config/schema.js';
-import type { Problem } from '../errors.js';
-import type { Log, Part } from '../part.js';
-import type { Engine } from '../sync/engine.js';
+import type { Problem } from '../system/errors.js';
+import type { Log, Part } from '../engine/part.js';
+import type { Engine } from '../engine/engine.js';
 
 /** What the routes know of the running daemon. */
 export interface Daemon {

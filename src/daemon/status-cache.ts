@@ -1,5 +1,5 @@
-import type { Engine } from '../sync/engine.js';
-import { readStatus, type Status } from '../sync/status.js';
+import type { Engine } from '../engine/engine.js';
+import { readStatus, type Status } from '../engine/status.js';
 
 /** Bounds how late a change made by the command line shows. */
 const freshMs = 5000;

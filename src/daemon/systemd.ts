@@ -1,4 +1,4 @@
-import type { Log } from '../part.js';
+import type { Log } from '../engine/part.js';
 import { runCommand } from '../system/command.js';
 
 /** Gives a function that tells systemd a state such as `READY=1`. Outside a `Type=notify` unit, it does nothing. */

@@ -1,6 +1,6 @@
 import type { Config } from '../config/schema.js';
-import { Failure } from '../errors.js';
-import { isHttp, isLocal, parseAddress, userOf, type Address } from './address.js';
+import { Failure } from '../system/errors.js';
+import { isHttp, isLocal, parseAddress, userOf, type Address } from '../plan/address.js';
 import { credentialsFor } from './credentials.js';
 import { httpEnvironment } from './http-access.js';
 import { sshEnvironment } from './ssh-access.js';

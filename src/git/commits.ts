@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { segments } from '../plan/paths.js';
 import type { ObjectReader } from './objects.js';
 import type { Commit } from './repository.js';

@@ -1,6 +1,6 @@
 import type { Config } from '../config/schema.js';
 import type { Credential } from '../config/sections/credentials.js';
-import { covers, parseAddress, pathSegments, type Address } from './address.js';
+import { covers, parseAddress, pathSegments, type Address } from '../plan/address.js';
 
 export interface Match extends Credential {
   readonly prefix: Address;

@@ -1,7 +1,7 @@
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import type { CommandResult } from '../system/command.js';
 import { redact } from '../system/secrets.js';
-import { parseAddress } from './address.js';
+import { parseAddress } from '../plan/address.js';
 import { causes } from './causes.js';
 import { shellQuote } from '../system/shell-quote.js';
 

@@ -1,6 +1,6 @@
 import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { resolveRef, shortName, type Refs } from '../plan/refs.js';
 import { ifExists, removeTree } from '../system/files.js';
 import type { Access } from './access.js';

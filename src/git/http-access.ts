@@ -1,7 +1,7 @@
 import { readSecret } from '../config/secret.js';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../system/errors.js';
 import { registerSecret } from '../system/secrets.js';
-import { userOf, withoutGit, type Address } from './address.js';
+import { userOf, withoutGit, type Address } from '../plan/address.js';
 import { having, type Match } from './credentials.js';
 import { shellQuote } from '../system/shell-quote.js';
 

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import type { Folder } from '../plan/manifest.js';
 import { redact } from '../system/secrets.js';
 import type { Access } from './access.js';

@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import type { CommandResult } from '../system/command.js';
 import { removeTree } from '../system/files.js';
 import type { Access } from './access.js';
-import { parseAddress } from './address.js';
+import { parseAddress } from '../plan/address.js';
 import { runGit } from './command.js';
 import type { Pointer } from './lfs-pointers.js';
 

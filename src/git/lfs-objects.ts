@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { ifExists } from '../system/files.js';
 import type { Pointer } from './lfs-pointers.js';
 

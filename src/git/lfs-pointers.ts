@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { readWhole } from '../plan/content.js';
 import { Mark, type File, type Folder } from '../plan/manifest.js';
 import { childPath } from '../plan/paths.js';

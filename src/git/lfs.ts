@@ -1,4 +1,4 @@
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { folderOf, type Folder, type Node, type Origin } from '../plan/manifest.js';
 import { childPath } from '../plan/paths.js';
 import { downloadObjects, type LfsMirror } from './lfs-download.js';

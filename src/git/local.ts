@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import type { SimpleGit } from 'simple-git';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 
 // Housekeeping inside a mirror. Whatever talks to a remote or streams goes through command.ts instead: simple-git
 // cannot kill a process group, and holds all output in memory.

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { listFolder, removeTree } from '../system/files.js';
 import { runGit } from './command.js';
 import { inMirror, mirrorOptions } from './local.js';

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { keepAlive, killGroup, spawnGroup, type Child } from '../system/process-group.js';
 import { gitEnv } from './command.js';
 import { mirrorOptions } from './local.js';

@@ -1,5 +1,5 @@
 import type { Config } from '../config/schema.js';
-import { toProblem, type Problem } from '../errors.js';
+import { toProblem, type Problem } from '../system/errors.js';
 import { looksLikeCommit, type Refs } from '../plan/refs.js';
 import { accessTo, publicUrl } from './access.js';
 import { readCommit, readSmallFile } from './commits.js';

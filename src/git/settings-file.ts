@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { readWhole } from '../plan/content.js';
 import type { Folder } from '../plan/manifest.js';
 import { runGit } from './command.js';

@@ -1,7 +1,7 @@
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { runOrFail } from '../system/command.js';
 import { removeTree } from '../system/files.js';
 import { runGit } from './command.js';

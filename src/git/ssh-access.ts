@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { readSecret } from '../config/secret.js';
 import { registerSecret } from '../system/secrets.js';
-import { userOf, type Address } from './address.js';
+import { userOf, type Address } from '../plan/address.js';
 import { having, type Match } from './credentials.js';
 import { shellQuote } from '../system/shell-quote.js';
 

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { Mark, emptyFolder, type Folder } from '../plan/manifest.js';
 import { segments, walk, withNode } from '../plan/paths.js';
-import { isLocal, parseAddress } from './address.js';
+import { isLocal, parseAddress } from '../plan/address.js';
 import type { Repositories } from './repository.js';
 import { readSettings } from './settings-file.js';
 

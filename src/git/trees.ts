@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { folderOf, type Folder, type Node, type Origin } from '../plan/manifest.js';
 import { childPath, isSafeName } from '../plan/paths.js';
 import { decodeName } from '../system/names.js';

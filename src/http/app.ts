@@ -3,7 +3,7 @@ import { finished } from 'node:stream';
 import Router, { type RouterContext } from '@koa/router';
 import Koa from 'koa';
 import type { Daemon } from '../daemon/state.js';
-import { Failure, UsageError, messageOf, toProblem } from '../errors.js';
+import { Failure, UsageError, messageOf, toProblem } from '../system/errors.js';
 import { redact } from '../system/secrets.js';
 import { requireApiToken } from './auth.js';
 import { readParameters } from './parameters.js';

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { Transform, finished } from 'node:stream';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../system/errors.js';
 import { HttpError } from './route.js';
 
 const megabyte = 1024 * 1024;

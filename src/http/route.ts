@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { z } from 'zod';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 
 /** A route as plain data: the server mounts it, and the OpenAPI file is generated from it. */
 export interface Route<Parameters extends z.ZodObject = z.ZodObject> {

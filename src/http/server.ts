@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { Config } from '../config/schema.js';
 import type { Certificate } from '../daemon/credentials.js';
-import { Failure, errorCode, messageOf } from '../errors.js';
+import { Failure, errorCode, messageOf } from '../system/errors.js';
 
 export interface Server {
   readonly url: string;

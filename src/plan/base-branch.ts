@@ -1,4 +1,4 @@
-import type { Problem } from '../errors.js';
+import type { Problem } from '../system/errors.js';
 import { matchesAny, passes, type Filter } from './patterns.js';
 import { looksLikeCommit, resolveRef, shortName, type Refs } from './refs.js';
 import { baseName, type LiveEnvironment, type PlanInput, type SourceState } from './sources.js';

@@ -1,4 +1,4 @@
-import type { Problem } from '../errors.js';
+import type { Problem } from '../system/errors.js';
 import { describeSource, type Source } from './base-branch.js';
 import { claimsOf, overrideClaimsOf, type Claim } from './claims.js';
 import type { LayerInfo } from './layer.js';

@@ -1,4 +1,4 @@
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import type { Layer } from './layer.js';
 import { emptyFolder, folderOf, type Folder } from './manifest.js';
 import { childPath, isSafeName, nodeAt, segments, withNode } from './paths.js';

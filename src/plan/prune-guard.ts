@@ -1,4 +1,4 @@
-import type { Problem } from '../errors.js';
+import type { Problem } from '../system/errors.js';
 
 export interface Removal {
   readonly name: string;

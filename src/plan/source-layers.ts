@@ -1,4 +1,4 @@
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import type { Source } from './base-branch.js';
 import type { Claim } from './claims.js';
 import type { LayerInfo } from './layer.js';

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { LRUCache } from 'lru-cache';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { folderOf, identity, type Folder, type Node } from '../plan/manifest.js';
 import { ifExists, parseJson, writeAtomically, writeNew, type Owner } from '../system/files.js';
 import type { Generation } from './generation.js';

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import pLimit from 'p-limit';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import type { File, Folder, Node } from '../plan/manifest.js';
 import { childPath } from '../plan/paths.js';
 import { digest } from '../system/digest.js';

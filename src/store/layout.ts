@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../system/errors.js';
 import { readText } from '../system/files.js';
 
 /** Of `<dir>/.gitroots` and of `state_dir`. Raise it only with a migration from each earlier one. */

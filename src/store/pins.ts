@@ -1,4 +1,4 @@
-import type { Outline } from '../config/outline.js';
+import type { Config } from '../config/schema.js';
 import type { LayerInfo } from '../plan/layer.js';
 import { homeOf, readTwin, type Home } from './twin-file.js';
 
@@ -14,7 +14,7 @@ export const pinsName = 'pins.json';
 type Stored = readonly (readonly [environment: string, pin: Pin])[];
 
 /** A target's pins, by environment. */
-export function readPins(config: Outline, target: string): Map<string, Pin> {
+export function readPins(config: Config, target: string): Map<string, Pin> {
   const dir = config.targets[target]?.dir;
   return new Map(
     dir === undefined ? [] : readTwin<Stored>(homeOf(config.state_dir, dir), pinsName, { precious: true }).value,

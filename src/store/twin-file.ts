@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import { digest } from '../system/digest.js';
 import { makeFolder, parseJson, readText, writeAtomically, type Owner } from '../system/files.js';
 import { storePath } from './layout.js';

@@ -13,7 +13,7 @@ import { inspectTree } from '../store/tree.js';
 import { digest } from '../system/digest.js';
 import { readText } from '../system/files.js';
 import { encodeName } from '../system/names.js';
-import type { VerifyOptions } from './engine.js';
+import type { VerifyOptions } from '../engine/engine.js';
 import { findLost } from './lost.js';
 import { progress, type RunState } from './run-state.js';
 

@@ -1,4 +1,4 @@
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import type { SessionRepository } from '../git/session.js';
 import type { Wanted } from '../plan/environments.js';
 import type { LayerInfo } from '../plan/layer.js';

@@ -1,4 +1,4 @@
-import { toProblem } from '../errors.js';
+import { toProblem } from '../system/errors.js';
 import type { Order } from './orders.js';
 import { newRunState, type RunState } from './run-state.js';
 import { deploy, tell, type Claims } from './steps/deploy.js';

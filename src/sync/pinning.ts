@@ -1,4 +1,4 @@
-import { UsageError } from '../errors.js';
+import { UsageError } from '../system/errors.js';
 import type { LayerInfo } from '../plan/layer.js';
 import { linkPath } from '../store/generations.js';
 import { readHistory } from '../store/history.js';

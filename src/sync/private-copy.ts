@@ -1,6 +1,6 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { Failure } from '../errors.js';
+import { Failure } from '../system/errors.js';
 import type { Folder } from '../plan/manifest.js';
 import { directoryOf } from '../plan/naming.js';
 import { buildTree } from '../store/tree.js';

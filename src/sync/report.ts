@@ -1,4 +1,4 @@
-import { toProblem, type Problem } from '../errors.js';
+import { toProblem, type Problem } from '../system/errors.js';
 import { redact } from '../system/secrets.js';
 import type { Drift, EnvironmentResult, Run } from './run.js';
 

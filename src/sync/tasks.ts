@@ -1,7 +1,7 @@
-import { UsageError } from '../errors.js';
+import { UsageError } from '../system/errors.js';
 import type { Pin } from '../store/pins.js';
 import { configDrift, findDrift, looksEdited, reportDrift } from './drift.js';
-import type { VerifyOptions } from './engine.js';
+import type { VerifyOptions } from '../engine/engine.js';
 import { repairOrder } from './orders.js';
 import { withPushesAhead } from './overtaking.js';
 import { rollbackPin } from './pinning.js';

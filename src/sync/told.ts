@@ -1,4 +1,4 @@
-import type { Problem } from '../errors.js';
+import type { Problem } from '../system/errors.js';
 import { readTwin, type Home } from '../store/twin-file.js';
 
 /** What the master was last told. Whatever on disk differs from it is owed, so a killed run loses nothing. */

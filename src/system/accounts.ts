@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { UsageError } from '../errors.js';
+import { UsageError } from './errors.js';
 import type { Owner } from './files.js';
 
 /** The fields of a user's or group's entry, from whichever source the system uses. */

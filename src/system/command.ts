@@ -1,4 +1,4 @@
-import { Failure, errorCode, messageOf } from '../errors.js';
+import { Failure, errorCode, messageOf } from './errors.js';
 import { killGroup, spawnGroup, type Child } from './process-group.js';
 import { takeStandby } from './standby.js';
 

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { errorCode } from '../errors.js';
+import { errorCode } from './errors.js';
 
 export interface Owner {
   readonly uid: number;

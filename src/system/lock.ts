@@ -1,5 +1,5 @@
 import { closeSync, openSync } from 'node:fs';
-import { Failure } from '../errors.js';
+import { Failure } from './errors.js';
 import { keepAlive, killGroup, spawnGroup, type Child } from './process-group.js';
 
 // Node has no flock(2), so a small shell holds each lock for us, until its input gives a line or ends with our death.

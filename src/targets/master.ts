@@ -1,9 +1,9 @@
-import type { Problem } from '../errors.js';
+import type { Problem } from '../system/errors.js';
 import type { Commit, Repositories } from '../git/repository.js';
 import type { Layer, LayerInfo } from '../plan/layer.js';
 import type { Folder } from '../plan/manifest.js';
 import type { Naming } from '../plan/naming.js';
-import type { Generation } from '../store/generation.js';
+import type { Generation } from '../store/index.js';
 
 /**
  * All that the pipeline knows of a kind of target. Creating one reads and compiles its template, and throws a

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import Handlebars from 'handlebars';
-import { Failure, UsageError, messageOf } from '../errors.js';
+import { Failure, UsageError, messageOf } from '../system/errors.js';
 
 export interface Template {
   readonly path: string;

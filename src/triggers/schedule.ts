@@ -1,7 +1,7 @@
 import { schedule, type ScheduledTask } from 'node-cron';
-import { messageOf } from '../errors.js';
-import type { Log } from '../part.js';
-import type { Engine } from '../sync/engine.js';
+import { messageOf } from '../system/errors.js';
+import type { Log } from '../engine/part.js';
+import type { Engine } from '../engine/engine.js';
 
 /** Follows `engine.config`, which `update` reads again. */
 export interface Follower {

@@ -1,6 +1,6 @@
 import { readlinkSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import type { Log } from '../part.js';
+import type { Log } from '../engine/part.js';
 import { watchFolders, type FolderWatch } from './watcher-folders.js';
 
 export interface FileWatcher {

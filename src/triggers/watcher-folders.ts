@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { watch } from 'chokidar';
-import { messageOf } from '../errors.js';
-import type { Log } from '../part.js';
+import { messageOf } from '../system/errors.js';
+import type { Log } from '../engine/part.js';
 
 export interface FolderWatch {
   readonly ready: Promise<void>;

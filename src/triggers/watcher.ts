@@ -1,8 +1,8 @@
 import { readlinkSync, realpathSync, existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Log } from '../part.js';
+import type { Log } from '../engine/part.js';
 import { directoryOf } from '../plan/naming.js';
-import type { Engine } from '../sync/engine.js';
+import type { Engine } from '../engine/engine.js';
 import type { Run } from '../sync/run.js';
 import type { Follower } from './schedule.js';
 import { attempt, identityOf, watchFiles } from './watcher-files.js';

@@ -1,7 +1,7 @@
 import test from 'ava';
 import { initialState } from '../../dist/daemon/state.js';
-import { pageRoute } from '../../dist/http/routes/page.js';
-import { syncRoutes } from '../../dist/http/routes/sync.js';
+import { pageRoute } from '../../dist/daemon/routes/page.js';
+import { syncRoutes } from '../../dist/daemon/routes/sync.js';
 
 const nothing = () => ({ ok: true, targets: [], environments: [], runs: [] });
 

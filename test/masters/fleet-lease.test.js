@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
-import { createBus } from '../../dist/fleet/bus.js';
-import { claim, hold, release } from '../../dist/fleet/lease.js';
-import { isOldCluster } from '../../dist/fleet/session.js';
+import { createBus } from '../../dist/parts/fleet/bus.js';
+import { claim, hold, release } from '../../dist/parts/fleet/lease.js';
+import { isOldCluster } from '../../dist/parts/fleet/session.js';
 import { until } from '../support/scratch.js';
 import { startNats } from './support/nats.js';
 

@@ -1,6 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import test from 'ava';
-import { keyOf } from '../../dist/fleet/messages.js';
+import { keyOf } from '../../dist/parts/fleet/messages.js';
 import { readPins } from '../../dist/store/pins.js';
 import { startForge } from '../support/puppet-forge.js';
 import { until } from '../support/scratch.js';

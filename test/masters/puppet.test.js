@@ -6,7 +6,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import test from 'ava';
-import { dnsServer } from '../srv/dns-server.js';
+import { dnsServer } from '../system/srv/dns-server.js';
 import { startDaemon } from '../support/daemon.js';
 import { startForge } from '../support/puppet-forge.js';
 import { git } from '../support/remote.js';

@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import { hostname, networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import test from 'ava';
-import { removeUnmounted } from '../../dist/stacks/trees.js';
+import { removeUnmounted } from '../../dist/parts/stacks/trees.js';
 import { until, writeFiles } from '../support/scratch.js';
 import { bin, gitroots } from '../support/site.js';
 import { makeStackSite, outcomes } from '../support/stacks.js';

@@ -3,12 +3,12 @@ import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
-import { describeTask } from '../../dist/tasks/catalog/describe.js';
-import { openCatalog } from '../../dist/tasks/catalog/open.js';
-import { compileType } from '../../dist/tasks/language/types.js';
+import { describeTask } from '../../dist/parts/tasks/catalog/describe.js';
+import { openCatalog } from '../../dist/parts/tasks/catalog/open.js';
+import { compileType } from '../../dist/parts/tasks/language/types.js';
 import { makeSite } from '../support/site.js';
-import { modules } from '../tasks/support/modules.js';
-import { aliases, typeCases } from '../tasks/support/type-cases.js';
+import { modules } from '../parts/tasks/support/modules.js';
+import { aliases, typeCases } from '../parts/tasks/support/type-cases.js';
 import { runIsolated } from './support/puppet.js';
 
 const debian = join(process.env.GITROOTS_TOOLS, 'task-modules');

@@ -6,7 +6,7 @@ import test from 'ava';
 import { startDaemon } from '../support/daemon.js';
 import { freePort, until } from '../support/scratch.js';
 import { bin, makeSite } from '../support/site.js';
-import { modules, shellTask } from '../tasks/support/modules.js';
+import { modules, shellTask } from '../parts/tasks/support/modules.js';
 import { startPuppetserver } from './support/puppet.js';
 import { startSshd } from './support/sshd.js';
 

@@ -48,7 +48,7 @@ export function makeSite(t, { type = 'salt', target = {}, top = {}, remote: remo
     /** The core, in this process: much quicker than the command line. It follows `configure`. */
     async engine() {
       const { loadConfig } = await import('../../dist/config/load.js');
-      const { createEngine } = await import('../../dist/wire.js');
+      const { createEngine } = await import('../../dist/engine/create.js');
       if (engines.length === 0) engines.push(createEngine(loadConfig(site.file)));
       else engines[0].reconfigure(loadConfig(site.file));
       return engines[0];

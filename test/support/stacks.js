@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { startApply } from '../../dist/stacks/apply.js';
-import { buildImage } from '../../dist/stacks/image/build.js';
+import { startApply } from '../../dist/parts/stacks/apply.js';
+import { buildImage } from '../../dist/parts/stacks/image/build.js';
 import { makeSite } from './site.js';
 
 /** A stack that runs a shell script. */

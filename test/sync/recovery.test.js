@@ -4,7 +4,7 @@ import { cpSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync }
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import test from 'ava';
-import { readStatus } from '../../dist/sync/status.js';
+import { readStatus } from '../../dist/engine/status.js';
 import { actions, makeSite } from '../support/site.js';
 
 const cli = { trigger: 'cli' };

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import test from 'ava';
-import { readStatus } from '../../dist/sync/status.js';
+import { readStatus } from '../../dist/engine/status.js';
 import { until } from '../support/scratch.js';
 import { actions, makeSite } from '../support/site.js';
 

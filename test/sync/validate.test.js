@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import test from 'ava';
-import { readStatus } from '../../dist/sync/status.js';
+import { readStatus } from '../../dist/engine/status.js';
 import { actions, makeSite } from '../support/site.js';
 
 function siteWith(t, script, keys) {

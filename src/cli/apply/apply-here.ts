@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import type { Command } from 'commander';
 import type { Config } from '../../config/schema.js';
-import { startApply } from '../../stacks/apply.js';
-import { buildImage } from '../../stacks/image/build.js';
-import { startRootBuilder } from '../../stacks/image/root-builder.js';
-import type { ApplyResult } from '../../stacks/result.js';
-import { selectStacks, type Selection } from '../../stacks/selection.js';
+import { startApply } from '../../parts/stacks/apply.js';
+import { buildImage } from '../../parts/stacks/image/build.js';
+import { startRootBuilder } from '../../parts/stacks/image/root-builder.js';
+import type { ApplyResult } from '../../parts/stacks/result.js';
+import { selectStacks, type Selection } from '../../parts/stacks/selection.js';
 import { withEngine } from '../engine.js';
 import { printError } from '../output.js';
 import { printLine, printProgress } from './print.js';

@@ -1,4 +1,4 @@
-import type { ApplyResult, StackResult } from '../../stacks/result.js';
+import type { ApplyResult, StackResult } from '../../parts/stacks/result.js';
 import { print, printError, printJson, table } from '../output.js';
 
 export function printLine(id: string, line: string): void {

@@ -12,7 +12,7 @@ export function define(program: Command): void {
       `${examples('gitroots doctor')}\n\nExit codes: 0 fine or only warnings, 1 a check failed, 2 bad config.`,
     )
     .action(async (_options: object, command: Command) => {
-      const { examine } = await import('../../doctor/doctor.js');
+      const { examine } = await import('../../setup/doctor/doctor.js');
       const { becomeStateOwner } = await import('../identity.js');
       const config = await configOf(command);
       const counts = { ok: 0, warn: 0, fail: 0 };

@@ -13,7 +13,7 @@ export function define(program: Command): void {
     .action(async (name: string, { target, json }: { target?: string; json?: boolean }, command: Command) => {
       const [config, { findEnvironment }] = await Promise.all([
         configOf(command),
-        import('../../sync/find-environment.js'),
+        import('../../engine/find-environment.js'),
       ]);
       const { history } = findEnvironment(config, name, target);
       if (json) return printJson(history);

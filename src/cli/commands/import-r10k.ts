@@ -9,8 +9,8 @@ export function define(program: Command): void {
     .addHelpText('after', examples('gitroots import r10k /etc/puppetlabs/r10k/r10k.yaml > /etc/gitroots/gitroots.yaml'))
     .action(async (file: string) => {
       const { readTypedFile } = await import('../../config/load.js');
-      const { printImport } = await import('../../config/import/print.js');
-      const { importR10k } = await import('../../config/import/r10k.js');
+      const { printImport } = await import('../../targets/print-import.js');
+      const { importR10k } = await import('../../targets/puppet/import/index.js');
       printImport(importR10k(readTypedFile(file), file));
     });
 }

@@ -8,8 +8,8 @@ export function define(program: Command): void {
     .argument('<file>', "the master's main config file; its includes are read too")
     .addHelpText('after', examples('gitroots import salt /etc/salt/master > /etc/gitroots/gitroots.yaml'))
     .action(async (file: string) => {
-      const { importSalt } = await import('../../config/import/salt/index.js');
-      const { printImport } = await import('../../config/import/print.js');
+      const { importSalt } = await import('../../targets/salt/import/index.js');
+      const { printImport } = await import('../../targets/print-import.js');
       printImport(importSalt(file));
     });
 }

@@ -16,7 +16,7 @@ export function define(program: Command): void {
       ),
     )
     .action(async (options: { type: 'salt' | 'puppet'; remote: string }, command: Command) => {
-      const { init } = await import('../../init/init.js');
+      const { init } = await import('../../setup/init/init.js');
       const { nextSteps } = await import('../next-steps.js');
       print(nextSteps(init({ ...options, file: configFile(command) })));
     });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
-import { UsageError, messageOf } from '../../errors.js';
+import { UsageError, messageOf } from '../../system/errors.js';
 import { redact } from '../../system/secrets.js';
 import { print, printError, printJson, table } from '../output.js';
 import { examples } from '../program.js';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { UsageError } from '../../errors.js';
+import { UsageError } from '../../system/errors.js';
 import { print } from '../output.js';
 import { configOf, examples } from '../program.js';
 

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { readOutline, selectTargets } from '../../config/outline.js';
-import { readStatus, type Status } from '../../sync/status.js';
+import { selectTargets } from '../../config/select-targets.js';
+import { readStatus, type Status } from '../../engine/status.js';
 import { becomeOwnerOf } from '../identity.js';
 import { age, print, printJson, table } from '../output.js';
-import { configFile, configOf, examples } from '../program.js';
+import { configOf, examples } from '../program.js';
 
 export function define(program: Command): void {
   program
@@ -21,10 +21,10 @@ async function status(
   command: Command,
 ): Promise<void> {
   if (fleet) {
-    const { printFleetStatus } = await import('../../fleet/status-command.js');
+    const { printFleetStatus } = await import('../fleet-status.js');
     return printFleetStatus(await configOf(command), { json, target });
   }
-  const config = readOutline(configFile(command)) ?? (await configOf(command));
+  const config = await configOf(command);
   const targets = Object.fromEntries(selectTargets(config, target));
   await becomeOwnerOf(config.state_dir);
   (json ? printJson : printStatus)(readStatus({ ...config, targets }));

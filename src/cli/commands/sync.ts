@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { UsageError } from '../../errors.js';
+import { UsageError } from '../../system/errors.js';
 import { printRun } from '../print-run.js';
 import { configOf, examples } from '../program.js';
 
@@ -46,7 +46,7 @@ async function sync({ json, server, tokenFile, fleet, ...hint }: Options, comman
   }
   if (fleet || tokenFile !== undefined)
     throw new UsageError('bad_usage', '--fleet and --token-file need --server URL.');
-  const [{ withEngine }, { isTidyDue }] = await Promise.all([import('../engine.js'), import('../../sync/tidy.js')]);
+  const [{ withEngine }, { isTidyDue }] = await Promise.all([import('../engine.js'), import('../../engine/tidy.js')]);
   await withEngine(
     command,
     async (engine) => {

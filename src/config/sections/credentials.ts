@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isHttp, parseAddress } from '../../git/address.js';
+import { isHttp, parseAddress } from '../../plan/address.js';
 import { path, text } from '../fields.js';
 
 const sshKeys = ['ssh_key', 'passphrase_file', 'known_hosts'] as const;

@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { errorCode } from '../../errors.js';
+import { errorCode } from '../../system/errors.js';
 import type { Owner } from '../../system/files.js';
 import { encodeName } from '../../system/names.js';
 import { asSeconds, mtimeOf } from '../mtimes.js';

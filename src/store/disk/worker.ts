@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import { errorCode, messageOf } from '../../errors.js';
+import { errorCode, messageOf } from '../../system/errors.js';
 import type { Finding } from './inspect.js';
 import { runJob, type Job } from './jobs.js';
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { Failure } from '../../errors.js';
+import { Failure } from '../../system/errors.js';
 import { copyAside } from '../../store/aside.js';
 import { linkPath } from '../../store/generations.js';
 import { lastLive } from '../../store/last-live.js';

@@ -1,4 +1,4 @@
-import { toProblem } from '../../errors.js';
+import { toProblem } from '../../system/errors.js';
 import { threads } from '../../store/disk/threads.js';
 import { flush } from '../../store/flush.js';
 import { removeGeneration, seal, type Staged } from '../../store/generations.js';

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { toProblem } from '../../errors.js';
+import { toProblem } from '../../system/errors.js';
 import type { SessionRepository } from '../../git/session.js';
 import type { SourceState } from '../../plan/environments.js';
 import { progress, type RunState } from '../run-state.js';

@@ -1,4 +1,4 @@
-import { Failure } from '../../errors.js';
+import { Failure } from '../../system/errors.js';
 import type { Layer, LayerInfo } from '../../plan/layer.js';
 import type { Folder } from '../../plan/manifest.js';
 import { mergeLayers } from '../../plan/merge.js';

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { Failure, messageOf, toProblem } from '../../errors.js';
+import { Failure, messageOf, toProblem } from '../../system/errors.js';
 import { runOrFail } from '../../system/command.js';
 import { digest } from '../../system/digest.js';
 import { readText } from '../../system/files.js';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Failure, toProblem } from '../../errors.js';
+import { Failure, toProblem } from '../../system/errors.js';
 import { MirrorDamaged } from '../../git/objects.js';
 import type { LayerInfo } from '../../plan/layer.js';
 import type { Folder } from '../../plan/manifest.js';

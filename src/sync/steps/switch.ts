@@ -1,5 +1,5 @@
 import { lstatSync } from 'node:fs';
-import { Failure } from '../../errors.js';
+import { Failure } from '../../system/errors.js';
 import { directoryOf } from '../../plan/naming.js';
 import { changes } from '../../plan/paths.js';
 import { moveAside } from '../../store/aside.js';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Failure } from '../../errors.js';
+import { Failure } from '../../system/errors.js';
 import { requireSignature } from '../../git/signature.js';
 import { sharedPool } from '../../store/content.js';
 import type { Staged } from '../../store/generations.js';

@@ -1,5 +1,5 @@
 import type { PlainTarget } from '../../config/sections/plain.js';
-import { UsageError, messageOf } from '../../errors.js';
+import { UsageError, messageOf } from '../../system/errors.js';
 import { directoryOf, type Naming } from '../../plan/naming.js';
 import type { Environment, Master } from '../master.js';
 import { loadTemplate } from '../template.js';

@@ -1,5 +1,5 @@
 import type { PuppetTarget } from '../../config/sections/puppet.js';
-import { Failure, UsageError, messageOf } from '../../errors.js';
+import { Failure, UsageError, messageOf } from '../../system/errors.js';
 import { readWhole } from '../../plan/content.js';
 import { fileOf, type Folder } from '../../plan/manifest.js';
 import { nodeAt, withNode } from '../../plan/paths.js';

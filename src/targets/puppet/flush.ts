@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { request as httpRequest } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
 import type { FlushConfig } from '../../config/sections/puppet.js';
-import { Failure, messageOf } from '../../errors.js';
+import { Failure, messageOf } from '../../system/errors.js';
 
 const route = '/puppet-admin-api/v1/environment-cache';
 /** Each request takes puppetserver a few tenths of a second; past this many, one for everything is quicker. */

@@ -1,6 +1,6 @@
 import type { FlushConfig, PuppetTarget } from '../../config/sections/puppet.js';
-import { Failure, messageOf } from '../../errors.js';
-import type { Service } from '../../srv/service.js';
+import { Failure, messageOf } from '../../system/errors.js';
+import type { Service } from '../../system/srv/service.js';
 import type { Master } from '../master.js';
 
 /** Flushes where it can, and asks for a restart where that would make up for it. */
@@ -25,7 +25,7 @@ function serverFinder({ url, srv_domain: domain }: FlushConfig): () => Promise<s
   const name = `_x-puppet._tcp.${domain}`;
   let service: Service | undefined;
   return async () => {
-    if (domain !== undefined) service ??= (await import('../../srv/service.js')).srvService(name, noRecord);
+    if (domain !== undefined) service ??= (await import('../../system/srv/service.js')).srvService(name, noRecord);
     const servers = (await service?.all())?.filter(({ host }) => host !== noRecord.host) ?? [];
     if (servers.length > 0) return servers.map(({ host, port }) => `https://${host}:${port}`);
     if (url !== undefined) return [url];

@@ -2,7 +2,7 @@ import { accessSync, constants, lstatSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { SaltTarget } from '../../config/sections/salt.js';
-import { Failure, errorCode } from '../../errors.js';
+import { Failure, errorCode } from '../../system/errors.js';
 import type { Warn } from '../master.js';
 
 // Salt keeps each environment's file list for 20 seconds, in <cachedir>/file_lists/roots/<name>.p.

@@ -1,5 +1,5 @@
 import type { SaltTarget } from '../../config/sections/salt.js';
-import { Failure } from '../../errors.js';
+import { Failure } from '../../system/errors.js';
 import type { Folder } from '../../plan/manifest.js';
 import { isWithin, nodeAt } from '../../plan/paths.js';
 import type { Environment, Master } from '../master.js';

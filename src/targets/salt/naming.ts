@@ -1,4 +1,4 @@
-import type { Problem } from '../../errors.js';
+import type { Problem } from '../../system/errors.js';
 import type { Naming } from '../../plan/naming.js';
 
 export function saltNaming(slashes: boolean): Naming {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { SaltTarget } from '../../config/sections/salt.js';
-import type { Problem } from '../../errors.js';
+import type { Problem } from '../../system/errors.js';
 import type { Layer } from '../../plan/layer.js';
 import { fileOf, type Folder } from '../../plan/manifest.js';
 import { childPath, isWithin, nodeAt, segments, withNode } from '../../plan/paths.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { parseDocument } from 'yaml';
 import type { SaltTarget } from '../../config/sections/salt.js';
-import { Failure, UsageError, messageOf } from '../../errors.js';
+import { Failure, UsageError, messageOf } from '../../system/errors.js';
 import type { Environment } from '../master.js';
 import { builtInTemplate, loadTemplate, type Template } from '../template.js';
 import { canDropFileLists } from './file-lists.js';

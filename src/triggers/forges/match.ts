@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { parseAddress } from '../../git/address.js';
+import { parseAddress } from '../../plan/address.js';
 import type { RepositoryNames } from './forge.js';
 
 const longestName = 4096;

@@ -1,6 +1,6 @@
 import type { Config } from '../../config/schema.js';
 import { readSecret } from '../../config/secret.js';
-import { UsageError } from '../../errors.js';
+import { UsageError } from '../../system/errors.js';
 
 /** Every secret that a sender may prove. */
 export function webhookSecrets({ webhook }: Config): string[] {

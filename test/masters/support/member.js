@@ -1,4 +1,4 @@
-import { startPart } from '../../../dist/fleet/part.js';
+import { startPart } from '../../../dist/parts/fleet/part.js';
 import { makeFleet } from './fleet.js';
 import { startNats } from './nats.js';
 

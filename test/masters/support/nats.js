@@ -3,7 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Kvm } from '@nats-io/kv';
 import { connect } from '@nats-io/transport-node';
-import { keyOf } from '../../../dist/fleet/messages.js';
+import { keyOf } from '../../../dist/parts/fleet/messages.js';
 import { freePort, scratch, until } from '../../support/scratch.js';
 
 /** Starts a server that Debian keeps in sbin, and waits for `ready` in its log. `stop` waits for its end. */

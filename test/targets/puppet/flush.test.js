@@ -2,7 +2,7 @@ import { createServer } from 'node:http';
 import test from 'ava';
 import { puppetTarget } from '../../../dist/config/sections/puppet.js';
 import { createNotify } from '../../../dist/targets/puppet/notify.js';
-import { dnsServer } from '../../srv/dns-server.js';
+import { dnsServer } from '../../system/srv/dns-server.js';
 import { freePort } from '../../support/scratch.js';
 import { makeSite } from '../../support/site.js';
 

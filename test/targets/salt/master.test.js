@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { parse } from 'yaml';
 import { parseConfig } from '../../../dist/config/load.js';
-import { UsageError } from '../../../dist/errors.js';
+import { UsageError } from '../../../dist/system/errors.js';
 import { createSaltMaster } from '../../../dist/targets/salt/index.js';
 import { scratch, writeFiles } from '../../support/scratch.js';
 

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import type { ForgeConfig } from '../../../config/sections/puppet.js';
-import { Failure } from '../../../errors.js';
+import { Failure } from '../../../system/errors.js';
 import { parseJson } from '../../../system/files.js';
 import { isVersion } from '../puppetfile/module.js';
 import { get, type Body } from './http.js';

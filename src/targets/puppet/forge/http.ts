@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Agent, EnvHttpProxyAgent, ProxyAgent, request, type Dispatcher } from 'undici';
 import { readSecret } from '../../../config/secret.js';
 import type { ForgeConfig } from '../../../config/sections/puppet.js';
-import { Failure, messageOf } from '../../../errors.js';
+import { Failure, messageOf } from '../../../system/errors.js';
 import { registerSecret } from '../../../system/secrets.js';
 
 export type Body = AsyncIterable<Buffer>;

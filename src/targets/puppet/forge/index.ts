@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { ForgeConfig } from '../../../config/sections/puppet.js';
-import { Failure, errorCode } from '../../../errors.js';
+import { Failure, errorCode } from '../../../system/errors.js';
 import type { Folder } from '../../../plan/manifest.js';
 import type { RunContext } from '../../master.js';
 import { oncePerRun } from '../once-per-run.js';

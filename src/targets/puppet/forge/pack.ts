@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { Failure } from '../../../errors.js';
+import { Failure } from '../../../system/errors.js';
 import { folderOf, type Folder, type Node, type Origin } from '../../../plan/manifest.js';
 import { ifExists, readJson } from '../../../system/files.js';
 

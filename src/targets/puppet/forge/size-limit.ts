@@ -1,4 +1,4 @@
-import { Failure } from '../../../errors.js';
+import { Failure } from '../../../system/errors.js';
 
 export async function* limited(source: AsyncIterable<Buffer>, most: number, fault: () => Error): AsyncIterable<Buffer> {
   let size = 0;

@@ -3,7 +3,7 @@ import { closeSync, createReadStream, openSync, writeFileSync } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { Parser, type ReadEntry } from 'tar';
-import { Failure, errorCode, messageOf } from '../../../errors.js';
+import { Failure, errorCode, messageOf } from '../../../system/errors.js';
 import { segments } from '../../../plan/paths.js';
 import type { Listing, PackedFile } from './pack.js';
 import { limited, tooLarge } from './size-limit.js';

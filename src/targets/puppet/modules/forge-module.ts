@@ -1,5 +1,5 @@
 import type { ForgeConfig } from '../../../config/sections/puppet.js';
-import { Failure, toProblem } from '../../../errors.js';
+import { Failure, toProblem } from '../../../system/errors.js';
 import type { LayerInfo } from '../../../plan/layer.js';
 import type { Forge } from '../forge/index.js';
 import { baseUrl, type Release } from '../forge/release.js';

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { Failure } from '../../../errors.js';
+import { Failure } from '../../../system/errors.js';
 import { shortName } from '../../../plan/refs.js';
 import { oncePerRun } from '../once-per-run.js';
 import type { GitModule, WantedRef } from '../puppetfile/module.js';

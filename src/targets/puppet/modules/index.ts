@@ -1,5 +1,5 @@
 import type { PuppetTarget } from '../../../config/sections/puppet.js';
-import { Failure, toProblem, type Problem } from '../../../errors.js';
+import { Failure, toProblem, type Problem } from '../../../system/errors.js';
 import type { LayerInfo } from '../../../plan/layer.js';
 import type { Environment, Master, RunContext } from '../../master.js';
 import { createForge } from '../forge/index.js';

@@ -1,4 +1,4 @@
-import { Failure } from '../../../errors.js';
+import { Failure } from '../../../system/errors.js';
 import type { Module } from './module.js';
 import { readModule } from './read-module.js';
 import { Refusal } from './scanner.js';

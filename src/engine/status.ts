@@ -1,0 +1,121 @@
+import { join } from 'node:path';
+import type { Config } from '../config/schema.js';
+import type { Problem } from '../system/errors.js';
+import type { LayerInfo } from '../plan/layer.js';
+import { directoryOf } from '../plan/naming.js';
+import type { Generation } from '../store/generation.js';
+import { checkFormat, storePath } from '../store/layout.js';
+import { readLive } from '../store/live.js';
+import { readPins } from '../store/pins.js';
+import { homeOf } from '../store/twin-file.js';
+import { readRuns, readSummary } from './run-log.js';
+import type { EnvironmentResult, Run } from '../sync/run.js';
+import { lostEnvironments, openTold } from '../sync/told.js';
+
+export interface Status {
+  readonly ok: boolean;
+  readonly targets: readonly TargetStatus[];
+  readonly environments: readonly EnvironmentStatus[];
+  /** Newest first, one for each target's share of a run, without their unchanged environments. */
+  readonly runs: readonly Run[];
+}
+
+export interface TargetStatus {
+  readonly name: string;
+  readonly type: string;
+  readonly dir: string;
+  readonly last_run_at: string | null;
+  readonly last_success_at: string | null;
+  readonly restart_owed: boolean;
+  /** What is wrong with the target as a whole, such as a remote that is down. */
+  readonly errors: readonly Problem[];
+}
+
+export interface EnvironmentStatus {
+  readonly target: string;
+  readonly name: string;
+  readonly branch: string;
+  /** `failed` and `held` may still have a live generation: the last good one. */
+  readonly state: 'live' | 'pinned' | 'held' | 'failed';
+  readonly pinned: boolean;
+  readonly path: string;
+  readonly generation: string | null;
+  readonly commit: string | null;
+  readonly subject: string | null;
+  readonly author: string | null;
+  readonly live_at: string | null;
+  readonly layers: readonly LayerInfo[];
+  readonly code?: string;
+  readonly message?: string;
+}
+
+const recentRuns = 20;
+
+/** Reads from disk alone and takes no lock, so it answers during a run, and with no daemon. */
+export function readStatus(config: Config): Status {
+  checkFormat(config.state_dir);
+  const each = Object.entries(config.targets).map(([name, target]) => readTarget(config, name, target));
+  const targets = each.map(({ target }) => target);
+  const environments = each.flatMap((one) => one.environments);
+  return {
+    ok: targets.every(({ errors }) => errors.length === 0) && environments.every(({ state }) => state !== 'failed'),
+    targets,
+    environments,
+    runs: each
+      .flatMap(({ runs }) => runs)
+      .sort((a, b) => (a.finished_at < b.finished_at ? 1 : -1))
+      .slice(0, recentRuns),
+  };
+}
+
+function readTarget(config: Config, name: string, { type, dir }: Config['targets'][string]) {
+  checkFormat(storePath(dir));
+  const home = homeOf(config.state_dir, dir);
+  const { troubled, ...summary } = readSummary(home);
+  const pins = readPins(config, name);
+  const describe = (
+    environment: string,
+    branch: string,
+    live?: Generation,
+    trouble?: EnvironmentResult,
+  ): EnvironmentStatus => {
+    const pinned = pins.has(environment) && (live !== undefined || trouble?.action === 'failed');
+    const problem = trouble?.code === 'pinned' ? undefined : trouble;
+    return {
+      target: name,
+      name: environment,
+      branch,
+      state: problem?.action === 'failed' ? 'failed' : pinned ? 'pinned' : problem ? 'held' : 'live',
+      pinned,
+      path: join(dir, directoryOf(environment)),
+      generation: live?.id ?? null,
+      commit: live?.commit ?? null,
+      subject: live?.subject ?? null,
+      author: live?.author ?? null,
+      live_at: live?.created_at ?? null,
+      layers: live?.layers ?? [],
+      ...(problem && { code: problem.code, message: problem.message }),
+    };
+  };
+  const others = new Set(troubled.filter(({ code }) => code !== 'pinned'));
+  const { told } = openTold(home);
+  const liveNow = readLive(dir);
+  const environments = [...liveNow.values()].map((live) => {
+    // A branch that is held for its name has no generation, and is listed beside the one that has the name.
+    const trouble = troubled.find(({ name, generation }) => name === live.environment && generation !== null);
+    if (trouble) others.delete(trouble);
+    return describe(live.environment, live.branch, live, trouble);
+  });
+  for (const trouble of others) environments.push(describe(trouble.name, trouble.branch, undefined, trouble));
+  for (const [lost] of lostEnvironments(told, liveNow)) {
+    if (environments.some((one) => one.name === lost && one.state === 'failed')) continue;
+    const message = `${name}/${lost}: Its link or its generation is gone. Run "gitroots sync".`;
+    environments.push({ ...describe(lost, lost), state: 'failed', code: 'drift', message });
+  }
+  environments.sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
+
+  const runs: Run[] = [];
+  for (const run of readRuns(home)) if (runs.push(run) === recentRuns) break;
+  const target: TargetStatus = { name, type, dir, ...summary, restart_owed: told.restart !== undefined };
+  return { target, environments, runs };
+}

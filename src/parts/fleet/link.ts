@@ -1,0 +1,42 @@
+import type { Log } from '../../engine/part.js';
+import { explain, type Bus } from './bus.js';
+import type { Session } from './session.js';
+
+/** Keeps one piece of work, which makes this node and NATS agree, running whenever there may be something to do. */
+export interface Link {
+  /** Resolves after a pass that began after the call. It never rejects. */
+  pass(): Promise<void>;
+  /** Why this node is alone, unless its last pass went through. */
+  trouble(): string | undefined;
+  /** For how many milliseconds it has been in the fleet without a break. */
+  age(): number;
+}
+
+export function createLink(bus: Bus, work: (session: Session) => Promise<void>, log: Log): Link {
+  let trouble: string | undefined = 'It has not reached NATS yet.';
+  let told = false;
+  let joinedAt = 0;
+  let running = Promise.resolve();
+  let next: Promise<void> | undefined;
+
+  async function run(): Promise<void> {
+    next = undefined;
+    try {
+      await bus.use(work);
+      if (trouble === undefined) return;
+      log.info('Joined the fleet.');
+      [trouble, told, joinedAt] = [undefined, false, performance.now()];
+    } catch (error) {
+      trouble = explain(error);
+      if (!told) log.warn(`This node is alone, and deploys by itself. ${trouble}`, { code: 'fleet_alone' });
+      else log.debug(`Still alone. ${trouble}`);
+      told = true;
+    }
+  }
+
+  return {
+    pass: () => (next ??= running = running.then(run)),
+    trouble: () => trouble,
+    age: () => (trouble === undefined ? performance.now() - joinedAt : 0),
+  };
+}

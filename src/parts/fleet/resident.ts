@@ -1,0 +1,65 @@
+import type { Log } from '../../engine/part.js';
+import type { Engine } from '../../engine/engine.js';
+import { follow, hintsIn } from './hints.js';
+import { beatMs, type Identity } from './identity.js';
+import { createPresence } from './presence.js';
+import { publishReport, readReport } from './report.js';
+import type { Session } from './session.js';
+
+/** What a daemon does in the fleet and a command does not: it follows hints, reports, and gives signs of life. */
+export interface Resident {
+  /** `share` runs once the new hints are read and before they are followed, so that a pin is never overtaken. */
+  work(session: Session, share: () => Promise<void>): Promise<void>;
+  /** The start-up sync is under way, and covers no hint from now on. */
+  started(): void;
+  /** What is live here may have changed. */
+  changed(): void;
+  leave(session: Session): Promise<void>;
+}
+
+/** Keeps the report from expiring on a node that never runs. */
+const reportAgainMs = 600_000;
+
+export function createResident(engine: Engine, self: Identity, wake: () => void, log: Log): Resident {
+  const presence = createPresence(self, log);
+  let starting = true;
+  let joined: Session | undefined;
+  let place = 0;
+  let done = 0;
+  let following: Promise<unknown> = Promise.resolve();
+  const due = { beat: 0, report: 0 };
+
+  function changed(): void {
+    due.report = 0;
+    wake();
+  }
+
+  async function work(session: Session, share: () => Promise<void>): Promise<void> {
+    const isNew = session !== joined;
+    if (isNew) [place, done, due.beat, due.report] = [session.hints.opened, 0, 0, 0];
+    const entries = await session.hints.since(place);
+    await share();
+    // Whatever happened while we were away, git knows.
+    const away = isNew && !starting;
+    const hints = away ? [{ trigger: 'fleet' as const }] : hintsIn(entries, place, engine, self, log);
+    const revision = entries.at(-1)?.revision ?? place;
+    [joined, place] = [session, revision];
+    if (isNew || entries.length > 0) {
+      following = Promise.all([following, follow(hints, engine, log)]).then(() => {
+        if (joined !== session) return;
+        done = revision;
+        changed();
+      });
+    }
+    if (performance.now() >= due.report) {
+      due.report = performance.now() + reportAgainMs;
+      await publishReport(session, readReport(engine.config, self.fleet.node, done));
+    }
+    if (performance.now() >= due.beat) {
+      due.beat = performance.now() + beatMs(self.fleet) / 2;
+      await presence.beat(session);
+    }
+  }
+
+  return { work, changed, started: () => void (starting = false), leave: (session) => presence.leave(session) };
+}

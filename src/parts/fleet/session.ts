@@ -1,0 +1,80 @@
+import { jetstreamManager } from '@nats-io/jetstream';
+import type { NatsConnection, ServerInfo } from '@nats-io/transport-node';
+import type { FleetConfig } from '../../config/sections/fleet.js';
+import type { Log } from '../../engine/part.js';
+import { openBucket, type Bucket, type Entry } from './bucket.js';
+import { decisionMessage, decode, keyOf, reportMessage, type Decision, type Report } from './messages.js';
+import { replicate, type Replica } from './replica.js';
+
+/** The fleet's state in NATS, for as long as nothing fails. After a failure, all of it is read again. */
+export interface Session {
+  /** The last hints, under one key. */
+  readonly hints: Bucket;
+  /** The last decision on each environment. */
+  readonly pins: Bucket;
+  /** Each node's report. */
+  readonly nodes: Bucket;
+  /** What expires unless it is renewed: each node's sign of life, and each claim to a restart. */
+  readonly leases: Bucket;
+  readonly maxPayload: number;
+  decisions(): Promise<Replica<Decision>>;
+  reports(): Promise<Replica<Report>>;
+  /** Tells the other nodes to look at the buckets now. One that misses it looks at its next heartbeat. */
+  ring(): Promise<void>;
+}
+
+const reportLifetime = 7 * 86400;
+
+export function bellSubject(fleet: FleetConfig): string {
+  return `gitroots.${fleet.name}.changed`;
+}
+
+export function isOldCluster(server: ServerInfo | undefined): boolean {
+  return !!server?.cluster && server.version.localeCompare('2.9.21', 'en', { numeric: true }) < 0;
+}
+
+/** Creates the buckets that are missing. Only a daemon changes the settings of those that exist. */
+export async function openSession(
+  nats: NatsConnection,
+  fleet: FleetConfig,
+  daemon: boolean,
+  log: Log,
+): Promise<Session> {
+  // A request that is lost in an election must leave time to renew a lease.
+  const timeout = Math.min(5000, (fleet.node_timeout * 1000) / 3);
+  const manager = await jetstreamManager(nats, { checkAPI: false, timeout });
+  const replicas = fleet.replicas ?? (nats.info?.cluster ? 3 : 1);
+  const enforce = { ttl: daemon, replicas: daemon && fleet.replicas !== undefined };
+  const open = (kind: string, options: { history?: number; ttl?: number } = {}): Promise<Bucket> =>
+    openBucket(manager, `gitroots_${fleet.name}_${kind}`, {
+      ...options,
+      replicas,
+      oldCluster: isOldCluster(nats.info),
+      enforce,
+    });
+  const [hints, pins, nodes, leases] = await Promise.all([
+    open('hints', { history: 64 }),
+    open('pins'),
+    open('nodes', { ttl: reportLifetime }),
+    open('leases', { ttl: fleet.node_timeout }),
+  ]);
+  const decisionIn = (entry: Entry): Decision | undefined => {
+    const inPlace = decisionMessage.refine(({ target, environment }) => keyOf(target, environment) === entry.key, {
+      path: ['environment'],
+    });
+    return decode(inPlace, entry, log);
+  };
+  return {
+    hints,
+    pins,
+    nodes,
+    leases,
+    maxPayload: nats.info?.max_payload ?? 2 ** 20,
+    decisions: replicate(pins, decisionIn),
+    reports: replicate(nodes, (entry) => decode(reportMessage, entry, log)),
+    async ring() {
+      nats.publish(bellSubject(fleet), fleet.node);
+      await nats.flush();
+    },
+  };
+}

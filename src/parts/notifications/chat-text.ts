@@ -1,0 +1,49 @@
+import type { Status } from '../../engine/status.js';
+import { oneLine, shorten } from './text.js';
+
+export interface Failing {
+  /** `<target>/<environment>`, or `<target>/` for the target as a whole. */
+  readonly key: string;
+  readonly code: string;
+  readonly message: string;
+}
+
+/** Of failures, and of recoveries. It keeps a message within Mattermost's 16,383 characters. */
+const mostShown = 5;
+
+/** Markup that Slack and Mattermost read alike. All of users' text is inside code, where neither formats or mentions. */
+export function chatText(name: string, news: readonly Failing[], recovered: readonly string[], status: Status): string {
+  const subject = (key: string): string => `${code(key.replace(/\/$/, ''))} on ${code(name)}`;
+  const failure = ({ key, message }: Failing): string =>
+    `:x: ${subject(key)} failed:\n\`\`\`\n${escape(shorten(message, 400))}\n\`\`\``;
+  const recovery = (key: string): string => `:white_check_mark: ${subject(key)} ${outcome(key, status)}.`;
+  return [...some(news, failure, 'failed'), ...some(recovered, recovery, 'recovered')].join('\n');
+}
+
+function outcome(key: string, status: Status): string {
+  if (key.endsWith('/')) return 'has recovered';
+  const environment = status.environments.find(({ target, name }) => `${target}/${name}` === key);
+  if (environment === undefined) return 'no longer fails: it is gone';
+  const at = environment.commit === null ? '' : ` at ${code(environment.commit.slice(0, 8))}`;
+  return `has recovered, and is ${environment.state}${at}`;
+}
+
+function some<T>(items: readonly T[], show: (item: T) => string, verb: string): string[] {
+  const more = items.length - mostShown;
+  const shown = items.slice(0, mostShown).map(show);
+  return more > 0 ? [...shown, `${more} more ${verb}; see ${code('gitroots status')}.`] : shown;
+}
+
+function code(text: string): string {
+  return `\`${escape(oneLine(text, 80))}\``;
+}
+
+/** Both read `<…>` as a link or a mention even inside code, and a backtick would end the code. */
+function escape(text: string): string {
+  return text
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;')
+    .replaceAll('`', "'")
+    .replace(/@(?=channel|here|all|everyone)/gi, '@\u200b');
+}

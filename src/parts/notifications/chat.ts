@@ -1,0 +1,51 @@
+import type { Problem } from '../../system/errors.js';
+import type { Status } from '../../engine/status.js';
+import { chatText, type Failing } from './chat-text.js';
+import type { Chat } from './destinations.js';
+import { post } from './post.js';
+import type { Told } from './told.js';
+
+/**
+ * Tells the channel how a target differs from what it last heard. So nothing is said twice, and what could not be
+ * delivered is still owed after the next run.
+ */
+export async function tellChat(
+  { chat, name, told }: { readonly chat: Chat; readonly name: string; readonly told: Told },
+  target: string,
+  { status, errors }: { readonly status: Status; readonly errors: readonly Problem[] },
+  signal: AbortSignal,
+): Promise<void> {
+  const heard = new Map([...told.read()].filter(([key]) => key.startsWith(`${target}/`)));
+  const failing = failuresOf(target, status, errors);
+  const news = failing.filter(({ key, code }) => !heard.get(key)?.includes(code));
+  const recovered = [...heard.keys()].filter((key) => !failing.some((failure) => failure.key === key));
+  if (news.length + recovered.length === 0) return;
+
+  await post({ ...chat, body: { text: chatText(name, news, recovered, status) } }, signal);
+  // Codes pile up until the recovery, so a remote that times out and refuses by turns is not news each time.
+  for (const { key, code } of news) heard.set(key, [...(heard.get(key) ?? []), code]);
+  for (const key of recovered) heard.set(key, []);
+  told.update(heard);
+}
+
+/** The status knows of what a narrow run did not look at, and the run of what a full disk kept out of the status. */
+function failuresOf(target: string, status: Status, errors: readonly Problem[]): Failing[] {
+  const problems: Partial<Problem>[] = [
+    ...(status.targets.find(({ name }) => name === target)?.errors ?? []),
+    ...status.environments
+      .filter((environment) => environment.target === target && environment.state === 'failed')
+      .map(({ name, code, message }) => ({ environment: name, code, message })),
+    ...errors,
+  ];
+  const distinct = new Map<string, Failing>();
+  for (const { environment = '', code = '', message = '' } of problems) {
+    const key = `${target}/${environment}`;
+    if (!isNoFault(code)) distinct.set(`${key} ${code}`, { key, code, message });
+  }
+  return [...distinct.values()];
+}
+
+/** gitroots was told to stop, or an operator mistyped a name. */
+export function isNoFault(code: string | undefined): boolean {
+  return code === 'stopped' || code === 'unknown_target' || code === 'unknown_branch';
+}
