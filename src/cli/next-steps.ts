@@ -1,21 +1,14 @@
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { shellQuote } from '../system/shell-quote.js';
 import type { Initialised } from '../setup/init/init.js';
 import { defaultConfigFile } from './program.js';
 
-export function nextSteps({ config, written, kept }: Initialised): string {
+export function nextSteps({ config, written, kept, masterSteps }: Initialised): string {
   const file = /^[\w./-]+$/.test(config.file) ? config.file : shellQuote(config.file);
   const gitroots = config.file === defaultConfigFile ? 'gitroots' : `gitroots --config ${file}`;
-  const certificate = Object.values(config.targets).flatMap(
-    (target) => (target.type === 'puppet' && target.flush?.cert) || [],
-  )[0];
   const steps = [
     `Read ${config.file}. If the remote needs a key or a token, fill in "credentials".`,
-    ...(certificate === undefined
-      ? []
-      : [
-          `In puppetserver's auth.conf, let ${basename(certificate, '.pem')} DELETE /puppet-admin-api/v1/environment-cache (docs/puppet.md).`,
-        ]),
+    ...masterSteps,
     `${gitroots} doctor`,
     `${gitroots} sync --dry-run, and then without --dry-run`,
     `${gitroots} serve, or install the systemd unit (docs/daemon.md)`,

@@ -2,12 +2,8 @@ import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import type { Config } from '../config/schema.js';
 import { readSecret } from '../config/secret.js';
+import type { Certificate } from '../http/server.js';
 import { UsageError, messageOf } from '../system/errors.js';
-
-export interface Certificate {
-  readonly cert: Buffer;
-  readonly key: Buffer;
-}
 
 export function readTokens({ api }: Config): string[] {
   const tokens = [

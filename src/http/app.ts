@@ -2,7 +2,6 @@ import type { RequestListener } from 'node:http';
 import { finished } from 'node:stream';
 import Router, { type RouterContext } from '@koa/router';
 import Koa from 'koa';
-import type { Daemon } from '../daemon/state.js';
 import { Failure, UsageError, messageOf, toProblem } from '../system/errors.js';
 import { redact } from '../system/secrets.js';
 import { requireApiToken } from './auth.js';
@@ -15,11 +14,17 @@ export interface App {
   abort(): void;
 }
 
+interface AppContext {
+  readonly log: Readonly<Record<'debug' | 'warn' | 'error', (message: string, fields?: object) => void>>;
+  /** Read for each request, as a reload replaces the tokens. */
+  readonly state: { readonly tokens: readonly string[] };
+}
+
 /** A client that stops reading its answer is dropped after this long. */
 const stalledMs = 60_000;
 
 export function createApp(
-  { log, state }: Pick<Daemon, 'log' | 'state'>,
+  { log, state }: AppContext,
   routes: readonly Route[],
   count: (route: string, status: number) => void,
 ): App {

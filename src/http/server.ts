@@ -4,8 +4,12 @@ import * as https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { Config } from '../config/schema.js';
-import type { Certificate } from '../daemon/credentials.js';
 import { Failure, errorCode, messageOf } from '../system/errors.js';
+
+export interface Certificate {
+  readonly cert: Buffer;
+  readonly key: Buffer;
+}
 
 export interface Server {
   readonly url: string;

@@ -1,11 +1,29 @@
-import type { SourceConfig } from '../config/sections/source.js';
 import type { LayerInfo } from './layer.js';
 import type { Naming } from './naming.js';
 import { passes, type Filter } from './patterns.js';
 import type { Refs } from './refs.js';
 
+/** A source as the config gives it. */
+export interface SourceRules extends Placement {
+  readonly remote: string;
+  readonly branches?: Filter;
+  readonly tags: boolean | Filter;
+  readonly fallback?: string;
+  readonly environments?: boolean;
+  readonly applies_to?: Filter;
+  readonly base?: string;
+  readonly prefix?: string;
+  readonly overrides?: Readonly<Record<string, Partial<Placement>>>;
+}
+
+interface Placement {
+  readonly ref?: string;
+  readonly root: string;
+  readonly mount: string;
+}
+
 export interface SourceState {
-  readonly config: SourceConfig;
+  readonly config: SourceRules;
   /** For messages. */
   readonly name: string;
   /** The public URL. */
@@ -35,6 +53,6 @@ export function baseName(prefix: string, naming: Naming): string | undefined {
   return naming.base === undefined ? undefined : naming.name(prefix + naming.base);
 }
 
-export function takesTag({ tags }: SourceConfig, tag: string): boolean {
+export function takesTag({ tags }: SourceRules, tag: string): boolean {
   return typeof tags === 'boolean' ? tags : passes(tags, tag);
 }

@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { typesWithSetup, type TargetType } from '../../targets/index.js';
 import { print } from '../output.js';
 import { configFile, examples } from '../program.js';
 
@@ -6,7 +7,7 @@ export function define(program: Command): void {
   program
     .command('init')
     .description('Write a commented config and fresh secrets. Nothing is overwritten.')
-    .addOption(new Option('--type <type>', 'the kind of master').choices(['salt', 'puppet']).makeOptionMandatory())
+    .addOption(new Option('--type <type>', 'the kind of master').choices(typesWithSetup).makeOptionMandatory())
     .requiredOption('--remote <url>', 'the git repository that holds its code')
     .addHelpText(
       'after',
@@ -15,9 +16,9 @@ export function define(program: Command): void {
         'gitroots --config ./gitroots.yaml init --type puppet --remote https://git.example.com/puppet/control.git',
       ),
     )
-    .action(async (options: { type: 'salt' | 'puppet'; remote: string }, command: Command) => {
+    .action(async (options: { type: TargetType; remote: string }, command: Command) => {
       const { init } = await import('../../setup/init/init.js');
       const { nextSteps } = await import('../next-steps.js');
-      print(nextSteps(init({ ...options, file: configFile(command) })));
+      print(nextSteps(await init({ ...options, file: configFile(command) })));
     });
 }

@@ -1,17 +1,11 @@
-import type { Config, TargetConfig } from '../../config/schema.js';
+import type { Config } from '../../config/schema.js';
 import { messageOf } from '../../system/errors.js';
-import { createMaster } from '../../targets/index.js';
+import { createMaster, loadSetup } from '../../targets/index.js';
 import { fail, ok, run, type Finding } from '../../targets/finding.js';
-import { checkFlush } from '../../targets/puppet/doctor/flush.js';
 import { checkStateDir, checkTargetPermissions } from './permissions.js';
 import { checkCommands, checkPrograms } from './programs.js';
-import { checkEnvironmentConfs, checkPuppetConf } from '../../targets/puppet/doctor/confs.js';
 import { askRemotes, checkEnvironments } from './remotes.js';
-import { checkRivalJobs } from '../../targets/puppet/doctor/rival-jobs.js';
-import { checkSaltMaster } from '../../targets/salt/doctor/master.js';
-import { checkSaltTarget } from '../../targets/salt/doctor/target.js';
 import { checkSecrets } from './secrets.js';
-import { checkTopFiles } from '../../targets/salt/doctor/top-files.js';
 
 export interface Section {
   readonly title: string;
@@ -29,8 +23,10 @@ export interface DoctorOptions {
 export async function* examine(config: Config, { root = '/', dropRoot }: DoctorOptions = {}): AsyncIterable<Section> {
   // These read files that are often closed to all but root, so they come first. They start no program of the config's.
   const masterSide = new Map<string, Finding[]>();
-  for (const [name, target] of Object.entries(config.targets))
-    masterSide.set(name, await checkMasterSide(target, config, root));
+  for (const [name, target] of Object.entries(config.targets)) {
+    const setup = await loadSetup(target.type);
+    if (setup) masterSide.set(name, await setup.checkMaster(target, config, root));
+  }
   const wrongUser = await Promise.resolve(dropRoot?.()).then(
     () => [],
     (error: unknown) => [fail(messageOf(error))],
@@ -55,27 +51,14 @@ export async function* examine(config: Config, { root = '/', dropRoot }: DoctorO
   yield { title: 'remotes', findings: [...remotes.values()].map(({ finding }) => finding) };
 
   for (const { name, target, master } of targets) {
+    const setup = await loadSetup(target.type);
     const findings = [
       ...(await run(() => checkTargetPermissions(name, target), `${target.dir} is writable.`)),
-      ...(await run(() => checkEnvironments(target, master.naming, remotes))),
+      ...(await run(() => checkEnvironments(target, master.naming, remotes, setup))),
       ...(await run(() => checkCommands(target))),
+      ...((await setup?.checkTarget(target, master)) ?? []),
+      ...(masterSide.get(name) ?? []),
     ];
-    if (target.type === 'salt')
-      findings.push(...(await run(() => checkSaltTarget(target))), ...(await run(() => checkTopFiles(target))));
-    if (target.type === 'puppet') findings.push(...(await run(() => checkEnvironmentConfs(target.dir))));
-    if (target.type === 'puppet' && target.flush !== undefined) findings.push(...(await run(() => checkFlush(master))));
-    yield { title: `target ${name}`, findings: [...findings, ...(masterSide.get(name) ?? [])] };
+    yield { title: `target ${name}`, findings };
   }
-}
-
-async function checkMasterSide(target: TargetConfig, config: Config, root: string): Promise<Finding[]> {
-  if (target.type === 'puppet') {
-    return [
-      ...(await run(() => checkPuppetConf(target, root))),
-      ...(await run(() => checkRivalJobs(target.dir, root))),
-    ];
-  }
-  if (target.type !== 'salt') return [];
-  const ours = Object.values(config.targets).flatMap((each) => (each.type === 'salt' && each.config_file) || []);
-  return run(() => checkSaltMaster(target, ours, root), "Nothing in the master's config is in the way.");
 }

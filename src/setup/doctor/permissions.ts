@@ -20,7 +20,7 @@ export function* checkTargetPermissions(name: string, target: TargetConfig): Ite
   yield* checkWritable('dir', target.dir);
   if (existsSync(store)) yield* checkWritable('dir', store);
   // The file is replaced by a rename, which needs its folder.
-  if (target.type === 'salt' && target.config_file !== undefined)
+  if ('config_file' in target && target.config_file !== undefined)
     yield* checkWritable('config_file', dirname(target.config_file));
 
   const { uid = -1, gid = -1 } = resolveOwner(`targets.${name}`, target) ?? {};

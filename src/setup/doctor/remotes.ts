@@ -8,6 +8,7 @@ import { directoryOf, type Naming } from '../../plan/naming.js';
 import type { Refs } from '../../plan/refs.js';
 import { liveOf, readOccupants } from '../../store/index.js';
 import { fail, ok, some, warn, type Finding } from '../../targets/finding.js';
+import type { Setup } from '../../targets/setup.js';
 
 /** By public URL; `refs` is absent for one that did not answer. */
 export type Remotes = ReadonlyMap<string, { readonly refs?: Refs; readonly finding: Finding }>;
@@ -39,7 +40,12 @@ export async function askRemotes(config: Config): Promise<Remotes> {
 }
 
 /** Plans the environments as a sync would, and looks at what has their names. */
-export function* checkEnvironments(target: TargetConfig, naming: Naming, remotes: Remotes): Iterable<Finding> {
+export function* checkEnvironments(
+  target: TargetConfig,
+  naming: Naming,
+  remotes: Remotes,
+  setup: Setup | undefined,
+): Iterable<Finding> {
   const occupants = readOccupants(target.dir);
   const sources = target.sources.map((config) => {
     const remote = publicUrl(config.remote);
@@ -62,19 +68,16 @@ export function* checkEnvironments(target: TargetConfig, naming: Naming, remotes
   yield* [...errors].map(fail);
   yield* [...plan.warnings, ...plan.held].map(({ message }) => warn(message));
 
-  const lacksProduction = !occupants.has('production') && !plan.wanted.some(({ name }) => name === 'production');
-  if (target.type === 'puppet' && plan.wanted.length > 0 && lacksProduction) {
-    yield warn('No branch becomes "production", which agents ask for by default. Push a branch of that name.');
-  }
+  const names = plan.wanted.map(({ name }) => name);
+  if (names.length === 0) return;
+  yield* setup?.checkNames?.([...names, ...occupants.keys()]) ?? [];
 
-  const blocked = plan.wanted
-    .map(({ name }) => directoryOf(name))
-    .filter((name) => occupants.get(name)?.kind === 'foreign');
+  const blocked = names.map(directoryOf).filter((name) => occupants.get(name)?.kind === 'foreign');
   if (blocked.length > 0) {
     yield fail(
       `In ${target.dir}, gitroots did not make ${some(blocked)}. Run "gitroots sync --adopt" to move what is in the way aside.`,
     );
-  } else if (plan.wanted.length > 0) {
-    yield ok(`Nothing is in the way of ${some(plan.wanted.map(({ name }) => name))} in ${target.dir}.`);
+  } else {
+    yield ok(`Nothing is in the way of ${some(names)} in ${target.dir}.`);
   }
 }

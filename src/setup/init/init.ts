@@ -5,12 +5,12 @@ import { parseConfig } from '../../config/load.js';
 import type { Config } from '../../config/schema.js';
 import { UsageError } from '../../system/errors.js';
 import { ifExists, makeFolder, readText, writeNew } from '../../system/files.js';
+import { loadSetup, type TargetType } from '../../targets/index.js';
 import { builtInTemplate, loadTemplate } from '../../targets/template.js';
-import { puppetLayout } from '../../targets/puppet/init.js';
 import { readRemote } from './remote.js';
 
 export interface InitOptions {
-  readonly type: 'salt' | 'puppet';
+  readonly type: TargetType;
   readonly remote: string;
   readonly file: string;
   /** Where `/` is, when looking for an installed master. */
@@ -22,10 +22,12 @@ export interface Initialised {
   readonly written: readonly string[];
   /** Secrets that were there already. */
   readonly kept: readonly string[];
+  /** What is left to do on the master. */
+  readonly masterSteps: readonly string[];
 }
 
 /** Writes a first config and its secrets: all of them, or nothing. */
-export function init({ type, remote: typed, file: given, root = '/' }: InitOptions): Initialised {
+export async function init({ type, remote: typed, file: given, root = '/' }: InitOptions): Promise<Initialised> {
   const file = resolve(given);
   if (exists(file)) {
     throw new UsageError(
@@ -34,11 +36,12 @@ export function init({ type, remote: typed, file: given, root = '/' }: InitOptio
     );
   }
   const remote = readRemote(typed);
-  const text = loadTemplate(builtInTemplate('gitroots.yaml.hbs')).render({
-    salt: type === 'salt',
-    puppet: type === 'puppet' && puppetLayout(root),
+  const setup = await loadSetup(type);
+  if (setup === undefined) throw new UsageError('type_invalid', `init cannot write a target of type "${type}".`);
+  const top = loadTemplate(builtInTemplate('init/gitroots.yaml.hbs')).render({
     remote: { ...remote, token: remote.token !== undefined },
   });
+  const text = top + setup.firstTarget(remote.url, root);
   const config = parseConfig(text, file);
 
   const beside = (name: string): string => join(dirname(file), name);
@@ -59,7 +62,8 @@ export function init({ type, remote: typed, file: given, root = '/' }: InitOptio
   const files = [...secrets].flatMap(([path, secret]) =>
     kept.includes(path) ? [] : { path, text: `${secret}\n`, mode: 0o600 },
   );
-  return { config, kept, written: writeAll([...files, { path: file, text, mode: 0o644 }]) };
+  const masterSteps = Object.values(config.targets).flatMap((target) => setup.nextSteps?.(target) ?? []);
+  return { config, kept, masterSteps, written: writeAll([...files, { path: file, text, mode: 0o644 }]) };
 }
 
 function writeAll(files: readonly { path: string; text: string; mode: number }[]): string[] {

@@ -35,14 +35,15 @@ test('init writes a config and private secrets, says what is next, and never ove
   t.deepEqual(readTree(root), before);
 });
 
-test('a secret that is there already is kept', (t) => {
+test('a secret that is there already is kept', async (t) => {
   const root = scratch(t);
   writeFiles(root, { 'webhook.secret': 'known to the forge' });
-  t.deepEqual(init({ type: 'salt', remote, file: join(root, 'g.yaml') }).kept, [join(root, 'webhook.secret')]);
+  const { kept } = await init({ type: 'salt', remote, file: join(root, 'g.yaml') });
+  t.deepEqual(kept, [join(root, 'webhook.secret')]);
   t.is(readTree(root)['webhook.secret'], 'known to the forge');
 });
 
-test('a token in the URL goes to a private file of its own', (t) => {
+test('a token in the URL goes to a private file of its own', async (t) => {
   const long = 'a1'.repeat(20);
   for (const [login, user, token] of [
     ['deploy:p%40ss-x7q', 'deploy', 'p@ss-x7q'],
@@ -50,7 +51,7 @@ test('a token in the URL goes to a private file of its own', (t) => {
     [`${long}:x-oauth-basic`, undefined, long],
   ]) {
     const root = scratch(t);
-    const { config } = init({
+    const { config } = await init({
       type: 'salt',
       remote: `https://${login}@git.example.com/a.git`,
       file: join(root, 'g.yaml'),
@@ -65,42 +66,42 @@ test('a token in the URL goes to a private file of its own', (t) => {
   }
 });
 
-test('bad input writes nothing', (t) => {
+test('bad input writes nothing', async (t) => {
   const root = scratch(t);
   const file = join(root, 'g.yaml');
   for (const bad of ['', '--help', 'https://', 'a\nb'])
-    t.throws(() => init({ type: 'salt', remote: bad, file }), { code: 'remote_invalid' });
+    await t.throwsAsync(init({ type: 'salt', remote: bad, file }), { code: 'remote_invalid' });
   t.deepEqual(readdirSync(root), []);
   writeFiles(root, { 'remote.token': 'another' });
-  t.throws(() => init({ type: 'salt', remote: 'https://u:word@example.com/a', file }), { code: 'secret_exists' });
+  await t.throwsAsync(init({ type: 'salt', remote: 'https://u:word@example.com/a', file }), { code: 'secret_exists' });
   t.false(existsSync(file));
 });
 
-test('each commented setting is valid once its # is gone', (t) => {
+test('each commented setting is valid once its # is gone', async (t) => {
   for (const [type, url] of [
     ['salt', remote],
     ['puppet', 'https://me@git.example.com/a.git'],
   ]) {
     const file = join(scratch(t), 'g.yaml');
-    init({ type, remote: url, file });
+    await init({ type, remote: url, file });
     const config = parseConfig(readFileSync(file, 'utf8').replace(/# (?= *(- )?[a-z_]+:)/g, ''), file);
     t.is(config.credentials.length, 1);
     t.deepEqual(config.targets[type].branches.exclude, ['renovate/*']);
   }
 });
 
-test("Puppet's paths follow the layout that is installed, and its puppet.conf", (t) => {
-  const targetWith = (files) => {
+test("Puppet's paths follow the layout that is installed, and its puppet.conf", async (t) => {
+  const targetWith = async (files) => {
     const root = scratch(t);
     writeFiles(root, files);
-    return init({ type: 'puppet', remote, file: join(root, 'g.yaml'), root }).config.targets.puppet;
+    return (await init({ type: 'puppet', remote, file: join(root, 'g.yaml'), root })).config.targets.puppet;
   };
-  t.like(targetWith({}), {
+  t.like(await targetWith({}), {
     dir: '/etc/puppetlabs/code/environments',
     flush: { ca: '/etc/puppetlabs/puppet/ssl/certs/ca.pem' },
   });
   t.like(
-    targetWith({
+    await targetWith({
       'etc/puppet/puppetserver/x': '',
       'etc/puppetlabs/puppet/x': '',
       'var/lib/puppet/ssl/certs/pm.example.com.pem': '',
@@ -112,7 +113,7 @@ test("Puppet's paths follow the layout that is installed, and its puppet.conf", 
   );
   const conf =
     '\ufeff[main]\r\ncertname = a\r\ncodedir=/srv/code\r\n[agent]\r\ncertname = b\r\n[server]\r\n  certname = "c"\r\nssldir = $confdir/tls {mode = 771}\r\n';
-  t.like(targetWith({ 'etc/puppetlabs/puppet/puppet.conf': conf }), {
+  t.like(await targetWith({ 'etc/puppetlabs/puppet/puppet.conf': conf }), {
     dir: '/srv/code/environments',
     flush: { url: 'https://c:8140', cert: '/etc/puppetlabs/puppet/tls/certs/c.pem' },
   });
