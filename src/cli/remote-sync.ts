@@ -1,11 +1,10 @@
-import * as http from 'node:http';
-import * as https from 'node:https';
 import { text } from 'node:stream/consumers';
 import type { Config } from '../config/schema.js';
 import { readSecret } from '../config/secret.js';
 import { Failure, UsageError, errorCode, messageOf, type Problem } from '../system/errors.js';
+import { send } from '../system/http-client.js';
 import type { FleetOutcome } from '../parts/fleet/shapes.js';
-import { Unreachable, address, hostOf, type Server } from '../system/srv/service.js';
+import { Unreachable, address, type Server } from '../system/srv/service.js';
 import { serviceOfUrl } from '../system/srv/url.js';
 import type { Run } from '../sync/run.js';
 import { parseJson } from '../system/files.js';
@@ -21,12 +20,10 @@ export interface RemoteSyncOptions {
   readonly tokenFile?: string;
 }
 
-interface Reply {
+interface Answer {
   readonly status: number;
   readonly body: string;
 }
-
-const connectLimitMs = 5000;
 
 /** Has a running daemon sync, and waits for its run however long that takes. */
 export async function syncOnServer(
@@ -73,45 +70,23 @@ function queryOf({ target, branch, dryRun, adopt, forcePrune, fleet }: RemoteSyn
   return new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)])).toString();
 }
 
-/** Not `fetch`, which gives up on an answer after five minutes. */
-function post(server: Server, secure: boolean, path: string, token: string): Promise<Reply> {
-  return new Promise((resolve, reject) => {
-    let connected = false;
-    const fail = (error: unknown): void => {
-      const where = `${address(server)} (${messageOf(error) || errorCode(error)})`;
-      reject(
-        connected
-          ? new Failure('server_lost', `Lost the connection to ${where}. The sync may still be running there.`)
-          : new Unreachable(`Cannot connect to ${where}.`),
-      );
-    };
-    const headers = { authorization: `Bearer ${Buffer.from(token).toString('latin1')}`, accept: 'application/json' };
-    const request = (secure ? https : http).request({
-      host: hostOf(server),
-      port: server.port,
-      path,
-      method: 'POST',
-      headers,
-      agent: false,
-    });
-    const limit = setTimeout(() => request.destroy(new Error('timed out')), connectLimitMs);
-    request.on('socket', (socket) =>
-      socket.once(secure ? 'secureConnect' : 'connect', () => {
-        connected = true;
-        clearTimeout(limit);
-        // With no time limit, only this notices a server that has vanished.
-        socket.setKeepAlive(true, 30_000);
-      }),
+async function post(server: Server, secure: boolean, path: string, token: string): Promise<Answer> {
+  let connected = false;
+  const headers = { authorization: `Bearer ${Buffer.from(token).toString('latin1')}`, accept: 'application/json' };
+  try {
+    return await send(
+      `${secure ? 'https' : 'http'}://${address(server)}${path}`,
+      { method: 'POST', headers, connectTimeout: 5, onConnect: () => (connected = true) },
+      async ({ statusCode, body }) => ({ status: statusCode, body: await text(body) }),
     );
-    request.on('response', (response) => {
-      text(response).then((body) => resolve({ status: response.statusCode ?? 0, body }), fail);
-    });
-    request.on('error', fail).on('close', () => clearTimeout(limit));
-    request.end();
-  });
+  } catch (error) {
+    const where = `${address(server)} (${messageOf(error) || errorCode(error)})`;
+    if (!connected) throw new Unreachable(`Cannot connect to ${where}.`);
+    throw new Failure('server_lost', `Lost the connection to ${where}. The sync may still be running there.`);
+  }
 }
 
-function readRun(server: Server, { status, body }: Reply): Run {
+function readRun(server: Server, { status, body }: Answer): Run {
   const reply = parseJson<Partial<Run & Problem>>(body);
   if (typeof reply?.ok === 'boolean' && Array.isArray(reply.environments)) return withFleetError(reply as Run);
   const { code = 'server_refused', message = 'that is no answer of gitroots. Check the URL.' } = reply ?? {};

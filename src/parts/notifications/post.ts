@@ -1,6 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { Failure, messageOf } from '../../system/errors.js';
+import { send } from '../../system/http-client.js';
 
 export interface Post {
   readonly url: string;
@@ -9,7 +9,7 @@ export interface Post {
   readonly ca: string | undefined;
 }
 
-const attemptMs = 10_000;
+const attemptSeconds = 10;
 const pausesMs = [500, 2000, 8000];
 /** GitLab answers 409 while another status of the commit is being written. */
 const passing = new Set([408, 409, 429, 500, 502, 503, 504]);
@@ -23,7 +23,7 @@ const advice: Readonly<Record<number, string>> = {
 /** Sends JSON, and tries again after what may pass. Its errors quote neither the URL nor the answer: both may be secret. */
 export async function post(message: Post, signal: AbortSignal): Promise<void> {
   for (let attempt = 0; ; attempt++) {
-    const outcome = await send(message, signal).catch(messageOf);
+    const outcome = await postOnce(message, signal);
     if (typeof outcome === 'number' && outcome >= 200 && outcome < 300) return;
     const pause = pausesMs[attempt];
     if (typeof outcome === 'number' && (pause === undefined || !passing.has(outcome))) {
@@ -38,38 +38,19 @@ export async function post(message: Post, signal: AbortSignal): Promise<void> {
   }
 }
 
-/** Gives the status. No redirect is followed, so a token goes only where the config says. */
-async function send({ url, headers, body, ca }: Post, stop: AbortSignal): Promise<number> {
-  const { EnvHttpProxyAgent, request } = await import('undici');
-  const trusted = ca === undefined ? undefined : await readFile(ca);
-  stop.throwIfAborted();
-  // Neither a request's signal nor the dispatcher's end closes a socket that is still connecting.
-  const sockets = new AbortController();
-  const { signal } = sockets;
-  const dispatcher = new EnvHttpProxyAgent({
-    connect: { ca: trusted, signal },
-    requestTls: { ca: trusted, signal },
-    proxyTls: { ca: undefined, signal },
-  });
-  const end = (reason: string): void => {
-    void dispatcher.destroy(new Error(reason));
-    sockets.abort();
-  };
-  const onStop = (): void => end('it had not answered when gitroots stopped');
-  const limit = globalThis.setTimeout(() => end(`it did not answer within ${attemptMs / 1000} s`), attemptMs);
-  stop.addEventListener('abort', onStop);
-  try {
-    const answer = await request(url, {
-      dispatcher,
+/** Gives the status, or why there is none. */
+function postOnce({ url, headers, body, ca }: Post, signal: AbortSignal): Promise<number | string> {
+  return send(
+    url,
+    {
       method: 'POST',
-      headers: { 'content-type': 'application/json', 'user-agent': 'gitroots', ...headers },
+      headers: { 'content-type': 'application/json', ...headers },
       body: JSON.stringify(body),
-    });
-    await answer.body.dump();
-    return answer.statusCode;
-  } finally {
-    clearTimeout(limit);
-    stop.removeEventListener('abort', onStop);
-    await dispatcher.destroy();
-  }
+      tls: { ca },
+      proxy: { tunnel: true },
+      timeout: attemptSeconds,
+      signal,
+    },
+    ({ statusCode }) => statusCode,
+  ).catch((error: unknown) => (signal.aborted ? 'it had not answered when gitroots stopped' : messageOf(error)));
 }

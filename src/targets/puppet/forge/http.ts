@@ -1,10 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { Agent, EnvHttpProxyAgent, ProxyAgent, request, type Dispatcher } from 'undici';
 import { readSecret } from '../../../config/secret.js';
 import type { ForgeConfig } from '../../../config/sections/puppet.js';
 import { Failure, messageOf } from '../../../system/errors.js';
-import { registerSecret } from '../../../system/secrets.js';
+import { basicAuthorization, send, type HttpOptions } from '../../../system/http-client.js';
 
 export type Body = AsyncIterable<Buffer>;
 
@@ -49,45 +47,35 @@ export async function get<T>(url: URL, config: ForgeConfig, read: (body: Body) =
 async function getOnce<T>(first: URL, config: ForgeConfig, signal: AbortSignal, read: (body: Body) => Promise<T>) {
   let url = first;
   for (let redirects = 0; redirects <= mostRedirects; redirects++) {
-    const headers = { 'user-agent': 'gitroots', authorization: authorization(url, config) };
-    const dispatcher = dispatcherFor(url, config);
-    try {
-      const { statusCode: status, headers: answer, body } = await request(url, { dispatcher, headers, signal });
-      body.on('error', () => {}); // One that is not read is cut off below.
-      if (status === 200) return await read(body);
-      if (status === 404) return undefined;
-      if (status === 429 || status >= 500) throw new Busy(status, retryAfterMs(String(answer['retry-after'])));
-      if (status < 300 || status > 399 || typeof answer.location !== 'string') {
-        const advice = status === 401 || status === 403 ? ' Check forge.token_file.' : '';
-        throw new Failure('forge_failed', `${first.href} answered ${status}.${advice}`);
-      }
-      url = new URL(answer.location, url);
-    } finally {
-      await dispatcher.destroy();
-    }
+    const options = { headers: { authorization: authorization(url, config) }, tls: { ca: config.ca }, signal };
+    const answer = await send(url, { ...options, proxy: proxyFor(url, config) }, async (reply) => {
+      const { statusCode: status, headers } = reply;
+      if (status === 200) return { value: await read(reply.body) };
+      if (status === 404) return {};
+      if (status === 429 || status >= 500) throw new Busy(status, retryAfterMs(String(headers['retry-after'])));
+      if (status >= 300 && status <= 399 && typeof headers.location === 'string') return { location: headers.location };
+      const advice = status === 401 || status === 403 ? ' Check forge.token_file.' : '';
+      throw new Failure('forge_failed', `${first.href} answered ${status}.${advice}`);
+    });
+    if (answer.location === undefined) return answer.value;
+    url = new URL(answer.location, url);
   }
   throw new Failure('forge_failed', `${first.href} redirects more than ${mostRedirects} times. Check forge.url.`);
 }
 
 /** Only for the configured Forge: a redirect, a `file_uri` and a Puppetfile may each name any host. */
 function authorization(url: URL, config: ForgeConfig): string | undefined {
-  const { origin, username, password } = new URL(config.url);
-  if (url.origin !== origin) return undefined;
+  const forge = new URL(config.url);
+  if (url.origin !== forge.origin) return undefined;
   const token = readSecret('forge.token_file', config.token, config.token_file);
   if (token !== undefined) return token.includes(' ') ? token : `Bearer ${token}`;
-  if (username === '') return undefined;
-  const basic = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
-  registerSecret(basic);
-  return `Basic ${basic}`;
+  return basicAuthorization(forge);
 }
 
-function dispatcherFor(url: URL, config: ForgeConfig): Dispatcher {
-  const connect = { ca: config.ca === undefined ? undefined : readFileSync(config.ca) };
+function proxyFor(url: URL, { proxy }: ForgeConfig): HttpOptions['proxy'] {
+  if (proxy === undefined && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname)) return undefined;
   // Most proxies refuse a tunnel to a plain HTTP port.
-  const options = { connect, requestTls: connect, proxyTunnel: url.protocol === 'https:' };
-  if (config.proxy !== undefined) return new ProxyAgent({ ...options, uri: config.proxy });
-  const isLocal = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
-  return isLocal ? new Agent({ connect }) : new EnvHttpProxyAgent(options);
+  return { url: proxy, tunnel: url.protocol === 'https:' };
 }
 
 function retryAfterMs(header: string): number {
