@@ -1,4 +1,5 @@
 import { isAbsolute } from 'node:path';
+import pLimit from 'p-limit';
 import { loadConfig } from '../config/load.js';
 import { messageOf, toProblem } from '../system/errors.js';
 import type { Server } from '../http/server.js';
@@ -18,7 +19,7 @@ export async function startReloader(daemon: Daemon, server: Server, applied: () 
   const { engine, log, parts, state } = daemon;
   const started = engine.config;
   const watcher = watchFiles(() => void reload(), log);
-  let queue = Promise.resolve();
+  const inTurn = pLimit(1);
   let stopped = false;
 
   async function attempt(): Promise<void> {
@@ -53,7 +54,7 @@ export async function startReloader(daemon: Daemon, server: Server, applied: () 
   }
 
   function reload(): Promise<void> {
-    return (queue = queue.then(attempt).catch(refuse));
+    return inTurn(() => attempt().catch(refuse));
   }
 
   await watcher.follow(filesOf(started));
@@ -61,7 +62,7 @@ export async function startReloader(daemon: Daemon, server: Server, applied: () 
     reload,
     async stop() {
       stopped = true;
-      await queue;
+      await inTurn(() => {});
       await watcher.stop();
     },
   };

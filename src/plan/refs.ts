@@ -32,8 +32,13 @@ export function looksLikeCommit(text: string): boolean {
   return /^[0-9a-f]{4,64}$/i.test(text);
 }
 
-/** Whether git would take it as the name of a branch or tag. Only such a name is ever put into a refspec. */
-export function isValidRef(ref: string): boolean {
+/** Whether git would take it as the full name of a ref. */
+export function isRefName(ref: string): boolean {
   // oxlint-disable-next-line no-control-regex
-  return /^refs\/(heads|tags)\/./.test(ref) && !/[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|\/[./]|\.lock(\/|$)|[./]$/.test(ref);
+  return ref.startsWith('refs/') && !/[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|\/[./]|\.lock(\/|$)|[./]$/.test(ref);
+}
+
+/** Whether it is the full name of a branch or tag. Only such a name is ever put into a refspec. */
+export function isValidRef(ref: string): boolean {
+  return /^refs\/(heads|tags)\//.test(ref) && isRefName(ref);
 }

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Problem } from '../system/errors.js';
 
 export type Trigger = 'webhook' | 'schedule' | 'startup' | 'api' | 'cli' | 'drift' | 'retry' | 'reload' | 'fleet';
@@ -18,61 +19,76 @@ export interface Hint {
   readonly forcePrune?: boolean;
 }
 
-export type Action = 'created' | 'updated' | 'unchanged' | 'removed' | 'held' | 'failed';
+// These shapes are both the types below and the schemas of the OpenAPI file.
 
-export interface EnvironmentResult {
-  readonly target: string;
-  readonly name: string;
-  readonly branch: string;
-  readonly action: Action;
-  /** The first layer's commit: for `failed`, the one that did not go live. */
-  readonly commit: string | null;
-  /** What is live after the run. */
-  readonly generation: string | null;
+const time = z.iso.datetime();
+
+export const problemShape = z
+  .object({
+    code: z.string(),
+    message: z.string(),
+    target: z.string().optional(),
+    environment: z.string().optional(),
+    remote: z.string().optional(),
+  } satisfies Record<keyof Problem, z.ZodType>)
+  .meta({ id: 'Problem' });
+
+const environmentShape = z.object({
+  target: z.string(),
+  name: z.string(),
+  branch: z.string(),
+  action: z.enum(['created', 'updated', 'unchanged', 'removed', 'held', 'failed']),
+  commit: z.string().nullable().describe("The first layer's commit: for `failed`, the one that did not go live."),
+  generation: z.string().nullable().describe('What is live after the run.'),
   /** The first layer's remote. */
-  readonly remote?: string;
+  remote: z.string().optional(),
   /** When it was switched. */
-  readonly live_at?: string;
-  readonly code?: string;
-  readonly message?: string;
-}
+  live_at: time.optional(),
+  code: z.string().optional(),
+  message: z.string().optional(),
+});
 
-export interface Run {
-  readonly id: string;
-  readonly ok: boolean;
-  readonly environments: readonly EnvironmentResult[];
-  readonly restarted: readonly string[];
-  readonly flushed: readonly string[];
-  readonly warnings: readonly Problem[];
-  /** Each failed environment is here too. */
-  readonly errors: readonly Problem[];
-  readonly targets: readonly string[];
-  readonly triggers: readonly Trigger[];
-  /** Whether it looked at every remote and environment of its targets. */
-  readonly full: boolean;
-  readonly dry_run: boolean;
-  /** When its first hint arrived. */
-  readonly requested_at: string;
-  readonly started_at: string;
-  readonly finished_at: string;
-  /** Milliseconds by pipeline step. */
-  readonly steps: Readonly<Record<string, number>>;
-  /** Hand edits that it found. */
-  readonly drift: readonly Drift[];
-  /** In a dry run: how each config file would change, as a unified diff. */
-  readonly config_diffs?: readonly { readonly target: string; readonly path: string; readonly diff: string }[];
-}
-
-export interface Drift {
-  readonly target: string;
+const driftShape = z.object({
+  target: z.string(),
   /** Absent for the config file. */
-  readonly environment?: string;
-  readonly path: string;
-  readonly kind: 'modified' | 'missing' | 'added';
-  readonly repaired: boolean;
-  /** Where the edited version was put. */
-  readonly kept?: string;
-}
+  environment: z.string().optional(),
+  path: z.string(),
+  kind: z.enum(['modified', 'missing', 'added']),
+  repaired: z.boolean(),
+  kept: z.string().optional().describe('Where the edited version was put.'),
+});
+
+export const runShape = z.object({
+  id: z.string(),
+  ok: z.boolean(),
+  environments: z.array(environmentShape),
+  restarted: z.array(z.string()),
+  flushed: z.array(z.string()),
+  warnings: z.array(problemShape),
+  /** Each failed environment is here too. */
+  errors: z.array(problemShape),
+  targets: z.array(z.string()),
+  /** Published as any text, so that a new trigger breaks no client. */
+  triggers: z.array(z.string() as z.ZodType<Trigger>),
+  full: z.boolean().describe('Whether it looked at every remote and environment of its targets.'),
+  dry_run: z.boolean(),
+  /** When its first hint arrived. */
+  requested_at: time,
+  started_at: time,
+  finished_at: time,
+  steps: z.record(z.string(), z.number()).describe('Milliseconds by pipeline step.'),
+  /** Hand edits that it found. */
+  drift: z.array(driftShape),
+  /** In a dry run: how each config file would change, as a unified diff. */
+  config_diffs: z.array(z.object({ target: z.string(), path: z.string(), diff: z.string() })).optional(),
+});
+
+type DeepReadonly<T> = { readonly [Key in keyof T]: DeepReadonly<T[Key]> };
+
+export type Run = DeepReadonly<z.output<typeof runShape>>;
+export type EnvironmentResult = Run['environments'][number];
+export type Action = EnvironmentResult['action'];
+export type Drift = Run['drift'][number];
 
 /** A run that was asked for. `done` never rejects. */
 export interface Ticket {

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Log } from '../../engine/part.js';
 import { explain, type Bus } from './bus.js';
 import type { Session } from './session.js';
@@ -14,9 +15,9 @@ export interface Link {
 
 export function createLink(bus: Bus, work: (session: Session) => Promise<void>, log: Log): Link {
   let trouble: string | undefined = 'It has not reached NATS yet.';
-  let told = false;
+  let warned = false;
   let joinedAt = 0;
-  let running = Promise.resolve();
+  const inTurn = pLimit(1);
   let next: Promise<void> | undefined;
 
   async function run(): Promise<void> {
@@ -25,17 +26,17 @@ export function createLink(bus: Bus, work: (session: Session) => Promise<void>, 
       await bus.use(work);
       if (trouble === undefined) return;
       log.info('Joined the fleet.');
-      [trouble, told, joinedAt] = [undefined, false, performance.now()];
+      [trouble, warned, joinedAt] = [undefined, false, performance.now()];
     } catch (error) {
       trouble = explain(error);
-      if (!told) log.warn(`This node is alone, and deploys by itself. ${trouble}`, { code: 'fleet_alone' });
+      if (!warned) log.warn(`This node is alone, and deploys by itself. ${trouble}`, { code: 'fleet_alone' });
       else log.debug(`Still alone. ${trouble}`);
-      told = true;
+      warned = true;
     }
   }
 
   return {
-    pass: () => (next ??= running = running.then(run)),
+    pass: () => (next ??= inTurn(run)),
     trouble: () => trouble,
     age: () => (trouble === undefined ? performance.now() - joinedAt : 0),
   };

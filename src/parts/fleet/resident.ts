@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Log } from '../../engine/part.js';
 import type { Engine } from '../../engine/engine.js';
 import { follow, hintsIn } from './hints.js';
@@ -26,7 +27,7 @@ export function createResident(engine: Engine, self: Identity, wake: () => void,
   let joined: Session | undefined;
   let place = 0;
   let done = 0;
-  let following: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
   const due = { beat: 0, report: 0 };
 
   function changed(): void {
@@ -45,7 +46,10 @@ export function createResident(engine: Engine, self: Identity, wake: () => void,
     const revision = entries.at(-1)?.revision ?? place;
     [joined, place] = [session, revision];
     if (isNew || entries.length > 0) {
-      following = Promise.all([following, follow(hints, engine, log)]).then(() => {
+      const followed = follow(hints, engine, log);
+      // The runs start at once, but `done` has to advance in order.
+      void inTurn(async () => {
+        await followed;
         if (joined !== session) return;
         done = revision;
         changed();
