@@ -6,7 +6,7 @@ import { fleetKeys } from './sections/fleet.js';
 import { checkPlaces } from './sections/places.js';
 import { plainTarget } from './sections/plain.js';
 import { puppetTarget } from './sections/puppet.js';
-import { reportKeys } from './sections/report.js';
+import { notificationKeys } from './sections/notifications.js';
 import { saltTarget } from './sections/salt.js';
 import { checkStacks, stacksKeys } from './sections/stacks.js';
 import { tasksKeys } from './sections/tasks.js';
@@ -25,7 +25,7 @@ export const configSchema = z
     ...credentialsKeys,
     ...daemonKeys,
     ...webhookKeys,
-    ...reportKeys,
+    ...notificationKeys,
     ...fleetKeys,
     ...stacksKeys,
     ...tasksKeys,

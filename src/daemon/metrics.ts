@@ -78,12 +78,12 @@ function readGauges({ state, parts }: Daemon, status: Status): Registry {
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
     new Gauge({ name, help, labelNames, registers: [registry] });
   const success = gauge('gitroots_last_success_timestamp_seconds', 'When a run last succeeded; 0 if none.', 'target');
-  const owed = gauge('gitroots_restart_owed', 'Whether the master is due a restart.', 'target');
+  const pending = gauge('gitroots_restart_owed', 'Whether the master is due a restart.', 'target');
   const errors = gauge('gitroots_target_errors', 'Errors of a whole target, such as a remote that is down.', 'target');
   const environments = gauge('gitroots_environments', 'Environments by state.', 'target', 'state');
   for (const { name: target, ...now } of status.targets) {
     success.set({ target }, seconds(now.last_success_at));
-    owed.set({ target }, Number(now.restart_owed));
+    pending.set({ target }, Number(now.restart_owed));
     errors.set({ target }, now.errors.length);
     for (const state of ['live', 'pinned', 'held', 'failed']) environments.set({ target, state }, 0);
   }

@@ -17,7 +17,7 @@ export interface Route<Parameters extends z.ZodObject = z.ZodObject> {
   /** By status. Refusals for a missing token or bad parameters need not be listed. */
   readonly answers: Readonly<Record<number, AnswerShape>>;
   /** A thrown `HttpError` is answered with its status, a `UsageError` with 400, anything else with 500. */
-  handle(request: Request<z.output<Parameters>>): Answer | Promise<Answer>;
+  handle(request: RouteRequest<z.output<Parameters>>): Answer | Promise<Answer>;
 }
 
 /** A secret other than the API token. */
@@ -36,7 +36,7 @@ export interface AnswerShape {
   readonly type?: string;
 }
 
-export interface Request<Parameters = unknown> {
+export interface RouteRequest<Parameters = unknown> {
   readonly parameters: Parameters;
   readonly headers: IncomingHttpHeaders;
   readonly message: IncomingMessage;

@@ -1,13 +1,13 @@
 import { messageOf } from '../system/errors.js';
 import { startPart as fleet } from './fleet/part.js';
 import type { Log, Part, PartContext, StartPart } from '../engine/part.js';
-import { startPart as report } from './notifications/part.js';
+import { startPart as notifications } from './notifications/part.js';
 import { startPart as stacks } from './stacks/part.js';
 import type { Engine } from '../engine/engine.js';
 import { redact } from '../system/secrets.js';
 import { startPart as tasks } from './tasks/part.js';
 
-const registry: readonly StartPart[] = [fleet, report, stacks, tasks];
+const registry: readonly StartPart[] = [fleet, notifications, stacks, tasks];
 
 export interface Parts {
   readonly all: readonly Part[];

@@ -46,7 +46,7 @@ function printStatus({ targets, environments }: Status): void {
     const success = last_success_at === null ? 'none has succeeded' : `last success ${age(last_success_at)} ago`;
     const runs =
       last_run_at === null ? 'no run yet. Run "gitroots sync"' : `last run ${age(last_run_at)} ago, ${success}`;
-    print(`${name}: ${runs}${restart_owed ? '; a restart is owed' : ''}.`);
+    print(`${name}: ${runs}${restart_owed ? '; a restart is pending' : ''}.`);
   }
   for (const { message } of [...targets.flatMap(({ errors }) => errors), ...environments]) if (message) print(message);
 }

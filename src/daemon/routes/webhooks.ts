@@ -9,7 +9,7 @@ import { receive } from '../../triggers/forges/receive.js';
 import { webhookSecrets } from '../../triggers/forges/secrets.js';
 import { notConfigured } from '../../http/auth.js';
 import { readBody } from '../../http/body.js';
-import { flag, refusal, route, type Answer, type Request } from '../../http/route.js';
+import { flag, refusal, route, type Answer, type RouteRequest } from '../../http/route.js';
 
 /** `/webhook`, and the routes of webhook-go, so that hooks which were set up for r10k need no edit. */
 export const startWebhooks: StartPart = ({ engine, log }) => {
@@ -32,13 +32,13 @@ export const startWebhooks: StartPart = ({ engine, log }) => {
     return 'ignored' in hint ? { body: hint } : { status: 202, body: { id: engine.request(hint).id } };
   }
 
-  async function webhook({ headers, message }: Request): Promise<Answer> {
+  async function webhook({ headers, message }: RouteRequest): Promise<Answer> {
     const push = receive({ headers, body: await readBody(message) }, secrets);
     if ('ignored' in push) return queue(push);
     return queue(push.fromCi ? notAPush('a CI run') : hintFor(push, engine.remotes()));
   }
 
-  async function r10k({ headers, message }: Request, toHint: (push: Push) => Hint | Ignored): Promise<Answer> {
+  async function r10k({ headers, message }: RouteRequest, toHint: (push: Push) => Hint | Ignored): Promise<Answer> {
     const push = receive({ headers, body: await readBody(message) }, secrets, hasPassword(headers, secrets));
     if ('ignored' in push) return queue(push);
     if (!hasWarned) log.warn(r10kWarning);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run } from '../../sync/run.js';
-import type { Report } from './messages.js';
+import type { MemberReport } from './messages.js';
 import type { Peer } from './presence.js';
 import type { FleetOutcome } from './shapes.js';
 import { idOf, indexOf, type Place } from './view.js';
@@ -10,7 +10,7 @@ export interface Sources {
   /** In milliseconds. */
   readonly timeLimit: number;
   /** What is live here now. */
-  own(): Report;
+  own(): MemberReport;
   /** Syncs here again, and so sends a new hint. */
   resync(places: readonly Place[]): Promise<unknown>;
   look(): Promise<Sight>;
@@ -73,7 +73,7 @@ async function awaitRuns(run: Run, sources: Sources, isOver: () => boolean): Pro
 }
 
 /** A Salt master serves a new environment only after its restart. One that has failed is not waited for. */
-function isAboutToRestart({ targets }: Report, run: Run): boolean {
+function isAboutToRestart({ targets }: MemberReport, run: Run): boolean {
   return targets.some(
     ({ name, restart_owed, errors }) => run.targets.includes(name) && restart_owed && errors.length === 0,
   );
@@ -89,7 +89,7 @@ function outcomeOf(peers: readonly Peer[], self: string, lacks: (peer: Peer) => 
   return { ok: false, code: 'fleet_lagging', message, ...lists };
 }
 
-function describeLag(report: Report, places: readonly Place[]): string {
+function describeLag(report: MemberReport, places: readonly Place[]): string {
   const index = indexOf(report);
   const errors = places.flatMap((place) => [
     index.get(idOf(place))?.error,
@@ -103,6 +103,6 @@ function othersIn(peers: readonly Peer[], run: Run, self: string): Peer[] {
   return peers.filter(({ report }) => report.node !== self && run.targets.some((target) => serves(report, target)));
 }
 
-function serves(report: Report, target: string): boolean {
+function serves(report: MemberReport, target: string): boolean {
   return report.targets.some(({ name }) => name === target);
 }

@@ -11,38 +11,38 @@ import type { Session } from './session.js';
 /** Every node has a schedule and a start-up of its own, and what came from the fleet must not go round again. */
 const fromOutside: readonly Trigger[] = ['webhook', 'api', 'cli'];
 /** Beyond this, one full resync is cheaper than the list. */
-const mostOwed = 32;
+const mostPending = 32;
 
 export interface Outbox {
   /** Says whether the fleet is to hear of it. */
   add(hint: Hint): boolean;
   send(session: Session): Promise<void>;
-  owes(): boolean;
+  hasPending(): boolean;
   /** The revision of the last hint that was sent. */
   last(): number;
 }
 
 export function createOutbox(self: Identity): Outbox {
   const everything: HintMessage = { from: self.process };
-  let owed: HintMessage[] = [];
+  let pending: HintMessage[] = [];
   let last = 0;
   return {
     add(hint) {
       if (!fromOutside.includes(hint.trigger) || standsAlone(hint)) return false;
       const { target, remotes, refs, branch } = hint;
       const message = hintMessage.safeParse({ from: self.process, target, remotes, refs, branch }).data;
-      owed = message && owed.length < mostOwed ? [...owed, message] : [{ ...everything }];
+      pending = message && pending.length < mostPending ? [...pending, message] : [{ ...everything }];
       return true;
     },
     async send(session) {
-      for (let [message] = owed; message; [message] = owed) {
+      for (let [message] = pending; message; [message] = pending) {
         const text = JSON.stringify(message);
         last = await session.hints.kv.put('hint', text.length < 16_384 ? text : JSON.stringify(everything));
-        owed = owed.filter((other) => other !== message);
+        pending = pending.filter((other) => other !== message);
         await session.ring();
       }
     },
-    owes: () => owed.length > 0,
+    hasPending: () => pending.length > 0,
     last: () => last,
   };
 }

@@ -23,7 +23,7 @@ export interface Member {
   stop(): Promise<void>;
 }
 
-/** How long the first run waits for the fleet's pins, and a stop for what is owed. */
+/** How long the first run waits for the fleet's pins, and a stop for pending hints. */
 const startLimitMs = 10_000;
 const stopLimitMs = 5000;
 const turnLimitMs = 20_000;
@@ -41,9 +41,9 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
   const bus = createBus(fleet, log, resident && ((node) => (node === fleet.node ? resident.changed() : wake())));
   const pins = sharePins(engine, self, log);
   const outbox = createOutbox(self);
-  const isOwed = (target: string): boolean =>
+  const isPending = (target: string): boolean =>
     readStatus(engine.config).targets.some(({ name, restart_owed }) => name === target && restart_owed);
-  const restarts = rollRestarts(bus, self, isOwed, log);
+  const restarts = rollRestarts(bus, self, isPending, log);
   const share = async (session: Session): Promise<void> => {
     await pins.reconcile(session);
     await outbox.send(session);
@@ -97,7 +97,7 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
       stopLimitMs,
       takeLeave().catch((error: unknown) => log.debug(messageOf(error))),
     );
-    if (outbox.owes()) log.warn('The other nodes were not told of this sync. Their schedule will catch up.');
+    if (outbox.hasPending()) log.warn('The other nodes were not told of this sync. Their schedule will catch up.');
     await bus.close();
   }
 

@@ -74,7 +74,7 @@ export const leaseMessage = z.object({ node: z.string(), state: z.enum(['asking'
 
 export type HintMessage = z.output<typeof hintMessage>;
 export type Decision = z.output<typeof decisionMessage>;
-export type Report = z.output<typeof reportMessage>;
+export type MemberReport = z.output<typeof reportMessage>;
 export type Lease = z.output<typeof leaseMessage>;
 
 /** An entry's value. One that is malformed is logged and dropped. */

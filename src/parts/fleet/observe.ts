@@ -25,7 +25,7 @@ export function outcomeFrom(member: Member, engine: Engine, run: Run, signal: Ab
   let failingSince: number | undefined;
 
   async function look(): Promise<Sight> {
-    if (outbox.owes() || link.trouble() !== undefined) await link.pass();
+    if (outbox.hasPending() || link.trouble() !== undefined) await link.pass();
     try {
       const peers = await bus.use(readPeers);
       const trouble = link.trouble();

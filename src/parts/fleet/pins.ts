@@ -6,14 +6,14 @@ import { readPins, type Pin } from '../../store/index.js';
 import type { Engine } from '../../engine/engine.js';
 import { readStatus } from '../../engine/status.js';
 import type { Identity } from './identity.js';
-import { isLater, openLedger, type Ledger } from './ledger.js';
+import { isLater, openDecisions, type SavedDecisions } from './decisions.js';
 import { keyOf, type Decision } from './messages.js';
 import { contentOf } from './report.js';
 import { respell } from './respell.js';
 import type { Session } from './session.js';
 
 export interface SharedPins {
-  /** Writes down what an operator did here. The next `reconcile` publishes it, in this process or a later one. */
+  /** Saves an operator's pin or unpin. The next `reconcile` publishes it, in this process or a later one. */
   record(target: string, environment: string, pin: Pin | undefined): void;
   /** Makes the latest decision on each environment hold, here and in NATS. */
   reconcile(session: Session): Promise<void>;
@@ -25,7 +25,7 @@ export interface SharedPins {
 const adoptAgainMs = 60_000;
 
 export function sharePins(engine: Engine, { fleet }: Identity, log: Log): SharedPins {
-  const ledger = (): Ledger => openLedger(engine.config.state_dir, fleet.name);
+  const saved = (): SavedDecisions => openDecisions(engine.config.state_dir, fleet.name);
   const attempts = new Map<string, { at: string; until: number; done?: Promise<unknown> }>();
   const sourcesOf = (target: string): string[] =>
     engine.config.targets[target]?.sources.map(({ remote }) => publicUrl(remote)) ?? [];
@@ -35,18 +35,18 @@ export function sharePins(engine: Engine, { fleet }: Identity, log: Log): Shared
 
   function record(target: string, environment: string, pin: Pin | undefined): void {
     // It overrules all that this node has heard, even if our clock is behind.
-    const known = ledger().read().get(keyOf(target, environment));
+    const known = saved().read().get(keyOf(target, environment));
     const at = Math.max(Date.now(), known ? Date.parse(known.at) + 1 : 0);
-    ledger().write(decide(target, environment, pin, new Date(at).toISOString()), 'decided');
+    saved().write(decide(target, environment, pin, new Date(at).toISOString()), 'decided');
   }
 
   async function reconcile(session: Session): Promise<void> {
     const shared = await session.decisions();
     // Nothing is awaited until all is adopted, so no rollback in this process can come in between.
-    const known = ledger().read();
+    const known = saved().read();
     for (const [key, { value }] of shared) {
       if (!value || !isLater(value, known.get(key))) continue;
-      ledger().write(value, 'heard');
+      saved().write(value, 'heard');
       known.set(key, value);
     }
     for (const target of Object.keys(engine.config.targets)) settle(target, known);

@@ -1,10 +1,10 @@
 import type { Log } from '../../engine/part.js';
 import type { Identity } from './identity.js';
-import { nodeKey, type Report } from './messages.js';
+import { nodeKey, type MemberReport } from './messages.js';
 import type { Session } from './session.js';
 
 export interface Peer {
-  readonly report: Report;
+  readonly report: MemberReport;
   /** Whether its sign of life has not yet expired. NATS judges that, so no clocks are compared. */
   readonly live: boolean;
 }

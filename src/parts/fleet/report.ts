@@ -4,11 +4,11 @@ import type { LayerInfo } from '../../plan/layer.js';
 import { readStatus } from '../../engine/status.js';
 import { digest } from '../../system/digest.js';
 import { redact } from '../../system/secrets.js';
-import { nodeKey, type Report } from './messages.js';
+import { nodeKey, type MemberReport } from './messages.js';
 import type { Session } from './session.js';
 
 /** What is live on this node. */
-export function readReport(config: Config, node: string, done: number): Report {
+export function readReport(config: Config, node: string, done: number): MemberReport {
   const status = readStatus(config);
   return {
     node,
@@ -31,7 +31,7 @@ export function readReport(config: Config, node: string, done: number): Report {
   };
 }
 
-export async function publishReport(session: Session, report: Report): Promise<void> {
+export async function publishReport(session: Session, report: MemberReport): Promise<void> {
   let text = JSON.stringify(report);
   if (Buffer.byteLength(text) > session.maxPayload) {
     const message = `Its report has ${Buffer.byteLength(text)} bytes. Raise max_payload in NATS.`;

@@ -19,8 +19,13 @@ export interface RollingRestarts {
 
 const pollMs = 250;
 
-/** `isOwed` says whether a target's master still has to be restarted here. */
-export function rollRestarts(bus: Bus, self: Identity, isOwed: (target: string) => boolean, log: Log): RollingRestarts {
+/** `isPending` says whether a target's master still has to be restarted here. */
+export function rollRestarts(
+  bus: Bus,
+  self: Identity,
+  isPending: (target: string) => boolean,
+  log: Log,
+): RollingRestarts {
   const patienceMs = self.fleet.node_timeout * 1000;
   const held = new Map<string, 'restarting' | 'failed'>();
   // A renewal that overtook the release would take the lease again.
@@ -92,7 +97,7 @@ export function rollRestarts(bus: Bus, self: Identity, isOwed: (target: string) 
   function renew(target: string): Promise<void> {
     return quietly(async () => {
       const state = held.get(target);
-      if (state === 'failed' && !isOwed(target)) void giveUp(target);
+      if (state === 'failed' && !isPending(target)) void giveUp(target);
       else if (state) await bus.use((session) => hold(session, target, self, state));
     });
   }

@@ -3,7 +3,7 @@ import type { NatsConnection, ServerInfo } from '@nats-io/transport-node';
 import type { FleetConfig } from '../../config/sections/fleet.js';
 import type { Log } from '../../engine/part.js';
 import { openBucket, type Bucket, type Entry } from './bucket.js';
-import { decisionMessage, decode, keyOf, reportMessage, type Decision, type Report } from './messages.js';
+import { decisionMessage, decode, keyOf, reportMessage, type Decision, type MemberReport } from './messages.js';
 import { replicate, type Replica } from './replica.js';
 
 /** The fleet's state in NATS, for as long as nothing fails. After a failure, all of it is read again. */
@@ -18,7 +18,7 @@ export interface Session {
   readonly leases: Bucket;
   readonly maxPayload: number;
   decisions(): Promise<Replica<Decision>>;
-  reports(): Promise<Replica<Report>>;
+  reports(): Promise<Replica<MemberReport>>;
   /** Tells the other nodes to look at the buckets now. One that misses it looks at its next heartbeat. */
   ring(): Promise<void>;
 }

@@ -33,7 +33,7 @@ function summaryOf({ name, node, nodes, connected, message, ok, lagging, silent 
 
 function noteOn({ errors, environments, restart_owed }: NodeView): string {
   const error = errors[0] ?? environments.find((environment) => environment.error)?.error;
-  return error?.message ?? (restart_owed.length > 0 ? `Restart owed: ${restart_owed.join(', ')}` : '');
+  return error?.message ?? (restart_owed.length > 0 ? `Restart pending: ${restart_owed.join(', ')}` : '');
 }
 
 function matrixOf({ nodes, environments }: FleetView): Table {

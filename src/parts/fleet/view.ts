@@ -1,9 +1,9 @@
 import type { FleetConfig } from '../../config/sections/fleet.js';
-import type { Report } from './messages.js';
+import type { MemberReport } from './messages.js';
 import type { Peer } from './presence.js';
 import type { FleetView, NodeView } from './shapes.js';
 
-type Environment = Report['environments'][number];
+type Environment = MemberReport['environments'][number];
 
 export interface Place {
   readonly target: string;
@@ -13,13 +13,13 @@ export interface Place {
 /** One node's side of one environment. */
 interface Side {
   readonly peer: Peer;
-  readonly target: Report['targets'][number];
+  readonly target: MemberReport['targets'][number];
   readonly environment: Environment | undefined;
 }
 
 export const idOf = ({ target, name }: Place): string => `${target}/${name}`;
 
-export function indexOf(report: Report): Map<string, Environment> {
+export function indexOf(report: MemberReport): Map<string, Environment> {
   return new Map(report.environments.map((environment) => [idOf(environment), environment]));
 }
 

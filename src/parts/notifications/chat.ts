@@ -3,19 +3,19 @@ import type { Status } from '../../engine/status.js';
 import { chatText, type Failing } from './chat-text.js';
 import type { Chat } from './destinations.js';
 import { post } from './post.js';
-import type { Told } from './told.js';
+import type { AnnouncedFailures } from './announced.js';
 
 /**
- * Tells the channel how a target differs from what it last heard. So nothing is said twice, and what could not be
- * delivered is still owed after the next run.
+ * Posts a target's new failures and recoveries. They are saved only once posted, so none is announced twice, and a post
+ * that fails is tried again after the next run.
  */
 export async function tellChat(
-  { chat, name, told }: { readonly chat: Chat; readonly name: string; readonly told: Told },
+  { chat, name, announced }: { readonly chat: Chat; readonly name: string; readonly announced: AnnouncedFailures },
   target: string,
   { status, errors }: { readonly status: Status; readonly errors: readonly Problem[] },
   signal: AbortSignal,
 ): Promise<void> {
-  const heard = new Map([...told.read()].filter(([key]) => key.startsWith(`${target}/`)));
+  const heard = new Map([...announced.read()].filter(([key]) => key.startsWith(`${target}/`)));
   const failing = failuresOf(target, status, errors);
   const news = failing.filter(({ key, code }) => !heard.get(key)?.includes(code));
   const recovered = [...heard.keys()].filter((key) => !failing.some((failure) => failure.key === key));
@@ -25,7 +25,7 @@ export async function tellChat(
   // Codes pile up until the recovery, so a remote that times out and refuses by turns is not news each time.
   for (const { key, code } of news) heard.set(key, [...(heard.get(key) ?? []), code]);
   for (const key of recovered) heard.set(key, []);
-  told.update(heard);
+  announced.update(heard);
 }
 
 /** The status knows of what a narrow run did not look at, and the run of what a full disk kept out of the status. */

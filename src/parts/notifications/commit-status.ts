@@ -5,7 +5,7 @@ import type { EnvironmentResult } from '../../sync/run.js';
 import type { Destinations } from './destinations.js';
 import { post } from './post.js';
 import { projectOn, statusRequest } from './status-request.js';
-import type { Told } from './told.js';
+import type { AnnouncedFailures } from './announced.js';
 
 interface Pushed {
   readonly remote: string;
@@ -16,7 +16,7 @@ interface Pushed {
 export interface StatusContext {
   readonly engine: Engine;
   readonly destinations: Destinations;
-  readonly told: Told;
+  readonly announced: AnnouncedFailures;
 }
 
 export function keyOf({ target, name }: EnvironmentResult): string {
@@ -31,13 +31,13 @@ export async function tellForges(
 ): Promise<void> {
   const { remote, commit, branch, action } = result;
   if (remote === undefined || commit === null) return;
-  const { engine, destinations, told } = context;
+  const { engine, destinations, announced } = context;
   const key = keyOf(result);
-  const [failedCommit, failedCode] = told.read().get(key) ?? [];
+  const [failedCommit, failedCode] = announced.read().get(key) ?? [];
   const isLive = action !== 'failed';
   if (action === 'failed' && failedCommit === commit && failedCode === result.code) return;
   // A fault that was not the commit's own can end without a new generation.
-  if (action === 'removed' || (action === 'unchanged' && failedCommit !== commit)) return told.update([[key, []]]);
+  if (action === 'removed' || (action === 'unchanged' && failedCommit !== commit)) return announced.update([[key, []]]);
 
   const status = {
     isLive,
@@ -53,7 +53,7 @@ export async function tellForges(
       });
       break;
     }
-    told.update([[key, isLive ? [] : [commit, result.code ?? '']]]);
+    announced.update([[key, isLive ? [] : [commit, result.code ?? '']]]);
   }
 }
 

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import type { Config } from '../../config/schema.js';
 import { readSecret } from '../../config/secret.js';
-import type { CommitStatusConfig } from '../../config/sections/report.js';
+import type { CommitStatusConfig } from '../../config/sections/notifications.js';
 import { UsageError } from '../../system/errors.js';
 
 /** The `report` section, with its secrets read. */

@@ -6,9 +6,9 @@ import { isNoFault, tellChat } from './chat.js';
 import { keyOf, tellForges } from './commit-status.js';
 import { readDestinations, type Destinations } from './destinations.js';
 import { Outbox } from './outbox.js';
-import { toldAt } from './told.js';
+import { openAnnounced } from './announced.js';
 
-/** How long an exit waits for reports that are still on their way. */
+/** How long an exit waits for notifications that are still on their way. */
 const graceMs = 5000;
 
 /** Tells forges and a chat channel how runs went. A run only ever adds to an outbox, and waits for nothing. */
@@ -17,21 +17,24 @@ export const startPart: StartPart = ({ engine, log, mode }) => {
     forges: new Outbox((reason) => log.warn(`Commit status not set: ${reason}.`)),
     chat: new Outbox((reason) => log.warn(`Chat message not sent: ${reason}.`)),
   };
-  const told = { forges: toldAt(engine.config.state_dir, 'forges'), chat: toldAt(engine.config.state_dir, 'chat') };
+  const announced = {
+    forges: openAnnounced(engine.config.state_dir, 'forges'),
+    chat: openAnnounced(engine.config.state_dir, 'chat'),
+  };
   // The daemon refuses a secret that it cannot read at once, as it does any mistake in the config. A command deploys
   // regardless.
   let loaded: Destinations | undefined = mode === 'daemon' ? readDestinations(engine.config) : undefined;
 
-  function report(run: Run): void {
+  function enqueue(run: Run): void {
     const destinations = (loaded ??= readDestinations(engine.config));
     const { chat, name, forges } = destinations;
-    const failedBefore = forges.length === 0 ? undefined : told.forges.read();
+    const failedBefore = forges.length === 0 ? undefined : announced.forges.read();
     for (const result of failedBefore ? run.environments : []) {
       const key = keyOf(result);
       const isQuiet = result.action === 'unchanged' || result.action === 'removed';
       if (result.action === 'held' || isNoFault(result.code) || (isQuiet && !failedBefore?.has(key))) continue;
       outboxes.forges.add(`${key} ${result.commit} ${result.generation}`, (signal) =>
-        tellForges(result, { engine, destinations, told: told.forges }, signal),
+        tellForges(result, { engine, destinations, announced: announced.forges }, signal),
       );
     }
     // A run that was cut short says nothing of what has recovered.
@@ -39,9 +42,9 @@ export const startPart: StartPart = ({ engine, log, mode }) => {
     for (const target of run.targets) {
       outboxes.chat.add(target, async (signal) => {
         // All is well, as it nearly always is: no need to read the status.
-        if (run.ok && told.chat.read().size === 0) return;
+        if (run.ok && announced.chat.read().size === 0) return;
         await tellChat(
-          { chat, name, told: told.chat },
+          { chat, name, announced: announced.chat },
           target,
           { status: readStatus(engine.config), errors: run.errors },
           signal,
@@ -52,7 +55,7 @@ export const startPart: StartPart = ({ engine, log, mode }) => {
 
   function onRun(run: Run): void {
     try {
-      if (!run.dry_run) report(run);
+      if (!run.dry_run) enqueue(run);
     } catch (error) {
       log.warn(`Nothing is reported: ${messageOf(error)}`);
     }

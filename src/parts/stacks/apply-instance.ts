@@ -8,7 +8,7 @@ import { redact } from '../../system/secrets.js';
 import { readGraph, type Instance } from './graph.js';
 import type { BuildImage } from './image/job.js';
 import { gatherInputs, inputsDigest } from './outputs.js';
-import { filesDigest } from './owed.js';
+import { filesDigest } from './pending.js';
 import { perform } from './perform.js';
 import type { StackResult } from './result.js';
 import { lockOf, placeOf, writePrivate, type Attempt } from './state.js';
@@ -94,7 +94,7 @@ async function attempt(context: ApplyContext, instance: Instance): Promise<Stack
   if (!problem) await removeUnmounted(copy).catch(() => {});
   const action = problem ? 'failed' : 'applied';
   const result = { ...started, action, finished_at: new Date().toISOString(), ...problem } as const;
-  // What was stopped stays `started`, and so stays owed.
+  // An apply that was stopped stays `started`, so it is tried again.
   return problem && signal.aborted ? result : record(result);
 }
 

@@ -3,7 +3,7 @@ import type { Problem } from '../../system/errors.js';
 import type { Run } from '../../sync/run.js';
 import { applyInstance, resultOf, type ApplyContext } from './apply-instance.js';
 import type { Instance } from './graph.js';
-import { blockerOf, inputsChanged } from './owed.js';
+import { blockerOf, inputsChanged } from './pending.js';
 import { planApply, type Plan, type Step } from './plan.js';
 import type { ApplyResult, StackResult } from './result.js';
 import type { Selection } from './selection.js';

@@ -2,11 +2,11 @@ import { messageOf } from '../../system/errors.js';
 import type { Log } from '../../engine/part.js';
 import { applyInstance, type ApplyContext } from './apply-instance.js';
 import { readGraph, upstreamOf, type Instance } from './graph.js';
-import { blockerOf, isOwed } from './owed.js';
+import { blockerOf, isPending } from './pending.js';
 import { readOutputs } from './state.js';
 
 export interface OnPush {
-  /** Starts each `on_push` stack that is owed and need not wait. It returns at once. */
+  /** Starts each `on_push` stack that is pending and need not wait. It returns at once. */
   readonly look: () => void;
   idle(): Promise<void>;
 }
@@ -24,27 +24,29 @@ export function createOnPush(contextNow: () => ApplyContext, log: Log): OnPush {
 
   const start = async (context: ApplyContext, instance: Instance): Promise<void> => {
     const { config } = context;
-    const result = await applyInstance(context, instance, (now) => isOwed(config, now) && !blockerOf(config, now));
+    const result = await applyInstance(context, instance, (now) => isPending(config, now) && !blockerOf(config, now));
     if (result && result.finished_at === undefined) stuck.add(instance.id);
     running.delete(instance.id);
     advance();
   };
 
-  const startOwed = (context: ApplyContext): void => {
+  const startPending = (context: ApplyContext): void => {
     const { config } = context;
     if (context.signal.aborted || !Object.values(config.stacks).some((stack) => stack.on_push)) return;
-    const owed = new Set(readGraph(config).filter((instance) => orLog(instance.id, () => isOwed(config, instance))));
+    const pending = new Set(
+      readGraph(config).filter((instance) => orLog(instance.id, () => isPending(config, instance))),
+    );
     // On a new machine, a dependency's target may be synced later than its dependant's.
     const isComing = (name: string, other: Instance | undefined): boolean =>
       config.stacks[name]?.on_push === true && !other?.generation && readOutputs(config, other) === undefined;
-    for (const instance of owed) {
+    for (const instance of pending) {
       const { id, dependencies } = instance;
       if (running.has(id) || stuck.has(id)) continue;
       const upstream = upstreamOf(instance);
       if (upstream.some((other) => running.has(other.id))) continue;
       const awaited = blockerOf(config, instance)?.id ?? [...dependencies].find((entry) => isComing(...entry))?.[0];
       if (awaited === undefined) {
-        if (upstream.some((other) => owed.has(other))) continue;
+        if (upstream.some((other) => pending.has(other))) continue;
         waits.delete(id);
         running.set(id, start(context, instance));
       } else if (waits.get(id) !== awaited) {
@@ -63,7 +65,7 @@ export function createOnPush(contextNow: () => ApplyContext, log: Log): OnPush {
     }
   };
 
-  const advance = (): void => orLog('any stack', () => startOwed(contextNow()));
+  const advance = (): void => orLog('any stack', () => startPending(contextNow()));
 
   return {
     look() {

@@ -3,7 +3,7 @@ import { Failure, messageOf } from '../../system/errors.js';
 import type { Service } from '../../system/srv/service.js';
 import type { Master } from '../master.js';
 
-/** Flushes where it can, and asks for a restart where that would make up for it. */
+/** Flushes each server's cache. If that fails for the local server, asks for a restart. */
 export function createNotify({ flush, restart }: PuppetTarget): Master['notify'] {
   if (flush === undefined) return () => Promise.resolve('restart');
   const findServers = serverFinder(flush);
@@ -13,7 +13,7 @@ export function createNotify({ flush, restart }: PuppetTarget): Master['notify']
     const results = await Promise.allSettled(urls.map((url) => flushServer(url, environments, flush)));
     const faults = results.flatMap((result) => (result.status === 'rejected' ? [messageOf(result.reason)] : []));
     if (faults.length === 0) return 'flushed';
-    // A restart here would do nothing for a server that DNS named, so that flush stays owed.
+    // A restart here would do nothing for a server that DNS named, so that flush stays pending.
     if (restart === undefined || urls[0] !== flush.url) throw new Failure('flush_failed', faults.join(' '));
     warn({ code: 'flush_failed', message: `${faults.join(' ')} It is restarted instead.` });
     return 'restart';

@@ -70,7 +70,7 @@ export function webhook(daemon, branch = 'main') {
   return daemon.post('/webhook', { ref: `refs/heads/${branch}` }, { token: null, headers });
 }
 
-/** Waits until a daemon sees this many nodes, all of which agree and owe no restart, and gives its view. */
+/** Waits until a daemon sees this many nodes, all of which agree and have no pending restart, and gives its view. */
 export function agreed(daemon, count) {
   return until(async () => {
     const { fleet } = (await daemon.get('/status')).body;

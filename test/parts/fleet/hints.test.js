@@ -39,16 +39,16 @@ test('a gap in the hints means a full resync', (t) => {
   t.deepEqual(heard([{ refs }], 7), [{ trigger: 'fleet' }]);
 });
 
-test('hints stay owed until NATS has taken them, and a long backlog becomes one full resync', async (t) => {
+test('hints stay pending until NATS has taken them, and a long backlog becomes one full resync', async (t) => {
   const outbox = createOutbox(self);
   const sent = [];
   const session = (put) => ({ hints: { kv: { put } }, ring() {} });
   for (let count = 0; count < 33; count++) outbox.add({ trigger: 'webhook', refs });
   await t.throwsAsync(outbox.send(session(() => Promise.reject(new Error('timeout')))));
-  t.true(outbox.owes());
+  t.true(outbox.hasPending());
   await outbox.send(session((_, text) => sent.push(JSON.parse(text))));
   t.deepEqual(sent, [{ from: 'me' }]);
-  t.false(outbox.owes());
+  t.false(outbox.hasPending());
 });
 
 test('any name makes a key that NATS takes, and names that look alike stay apart', (t) => {

@@ -3,7 +3,7 @@ import test from 'ava';
 import { Outbox } from '../../../dist/parts/notifications/outbox.js';
 import { until } from '../../support/scratch.js';
 
-test('a full outbox drops its oldest jobs and says so; a job that fails holds up no other', async (t) => {
+test('a full outbox drops its oldest notifications and says so; a notification that fails holds up no other', async (t) => {
   const [done, complaints] = [[], []];
   const outbox = new Outbox((reason) => complaints.push(reason), 3);
   for (const name of ['a', 'b', 'c', 'd']) outbox.add(name, async () => void done.push(name));
@@ -14,7 +14,7 @@ test('a full outbox drops its oldest jobs and says so; a job that fails holds up
   t.deepEqual(complaints, ['the newer c failed', '1 could not be sent in time']);
 });
 
-test('closing ends a job that hangs, and counts those behind it', async (t) => {
+test('closing ends a notification that hangs, and counts those behind it', async (t) => {
   const complaints = [];
   const outbox = new Outbox((reason) => complaints.push(reason));
   let started = false;

@@ -62,7 +62,7 @@ test.serial('chat hears of a failure once and of its recovery once, and of nothi
   t.deepEqual(site.warnings, []);
 });
 
-test.serial('a remote that is down is one message, which stays owed until chat takes it', async (t) => {
+test.serial('a remote that is down is one message, which stays pending until chat takes it', async (t) => {
   const chat = await listener(t, (_, count) => (count === 1 ? 404 : 200));
   const site = reportingSite(t, { chat: { url: `${chat.url}/hooks/key` } });
   await site.sync();

@@ -52,7 +52,7 @@ test('many environments are flushed with one request', async (t) => {
   t.deepEqual(api.requests, [route]);
 });
 
-test('with no restart to fall back on, a flush that hangs stays owed', async (t) => {
+test('with no restart to fall back on, a flush that hangs stays pending', async (t) => {
   const api = Object.assign(await adminApi(t), { status: undefined });
   await t.throwsAsync(notifier({ url: api.url, timeout: '200ms' })(['a'], t.fail), {
     code: 'flush_failed',

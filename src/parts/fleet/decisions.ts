@@ -6,17 +6,17 @@ import { decisionMessage, keyOf, type Decision } from './messages.js';
  * The decisions that this node knows, on disk. It remembers an unpin too, which the core does not, so one made while
  * NATS was away is not undone by the older pin there.
  */
-export interface Ledger {
+export interface SavedDecisions {
   /** The latest on each environment, by key. */
   read(): Map<string, Decision>;
   write(decision: Decision, origin: Origin): void;
 }
 
-/** A command may decide while the daemon writes down older news: each origin has its own file, so neither is lost. */
+/** A command may decide while the daemon saves an older decision: each origin has its own file, so neither is lost. */
 type Origin = (typeof origins)[number];
 const origins = ['decided', 'heard'] as const;
 
-export function openLedger(stateDir: string, fleetName: string): Ledger {
+export function openDecisions(stateDir: string, fleetName: string): SavedDecisions {
   const folder = join(stateDir, 'fleet', fleetName);
   return {
     read() {

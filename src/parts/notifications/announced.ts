@@ -2,16 +2,16 @@ import { join } from 'node:path';
 import { readJson, writeAtomically } from '../../system/files.js';
 
 /**
- * The failures that somebody has been told of, by `<target>/<environment>`. They are on disk so that a restart, or a
+ * The failures that were announced, by `<target>/<environment>`. They are on disk so that a restart, or a
  * `gitroots sync` from cron, neither repeats one nor misses its recovery.
  */
-export interface Told {
+export interface AnnouncedFailures {
   read(): Map<string, string[]>;
   /** An empty list forgets the key. */
   update(changes: Iterable<readonly [key: string, failures: readonly string[]]>): void;
 }
 
-export function toldAt(stateDir: string, audience: 'chat' | 'forges'): Told {
+export function openAnnounced(stateDir: string, audience: 'chat' | 'forges'): AnnouncedFailures {
   const file = join(stateDir, `told-${audience}.json`);
   // What a full disk did not take is kept here, or each run would repeat its complaint about that disk.
   let unsaved: Map<string, string[]> | undefined;
@@ -20,19 +20,19 @@ export function toldAt(stateDir: string, audience: 'chat' | 'forges'): Told {
   return {
     read,
     update(changes) {
-      const told = read();
-      const before = JSON.stringify(Object.fromEntries(told));
+      const announced = read();
+      const before = JSON.stringify(Object.fromEntries(announced));
       for (const [key, failures] of changes) {
-        if (failures.length === 0) told.delete(key);
-        else told.set(key, [...failures]);
+        if (failures.length === 0) announced.delete(key);
+        else announced.set(key, [...failures]);
       }
-      const after = JSON.stringify(Object.fromEntries(told));
+      const after = JSON.stringify(Object.fromEntries(announced));
       if (after === before) return;
       try {
         writeAtomically(file, after, { mode: 0o600 });
         unsaved = undefined;
       } catch {
-        unsaved = told;
+        unsaved = announced;
       }
     },
   };

@@ -22,7 +22,7 @@ const chat = z
   })
   .refine((keys) => (keys.url === undefined) !== (keys.url_file === undefined), 'must have url or url_file');
 
-export const reportKeys = {
+export const notificationKeys = {
   report: z
     .strictObject({
       name: text.optional().describe('What reports call this machine; by default its host name.'),

@@ -5,10 +5,10 @@ import { upstreamOf, type Instance } from './graph.js';
 import { inputsDigest } from './outputs.js';
 import { readAttempt } from './state.js';
 
-// What is owed follows from what is live and what was last tried, so neither a kill nor a lost hint loses it.
+// A pending apply is derived from what is live and what was last tried, so it survives a kill or a lost hint.
 
-/** A failure is not owed again until something changes: repeating half an apply unasked can do harm. */
-export function isOwed(config: Config, instance: Instance): boolean {
+/** A failed apply is not retried until something changes: repeating half an apply unasked can do harm. */
+export function isPending(config: Config, instance: Instance): boolean {
   if (!instance.stack.on_push || instance.generation === undefined) return false;
   const attempt = readAttempt(config, instance);
   if (attempt === undefined || attempt.result.action === 'started') return true;
