@@ -8,7 +8,7 @@ import { bin } from './site.js';
  * `synced: false`, only until it listens). Where the site's config is silent, the daemon gets a free port, a token, a
  * webhook secret and no schedules. It is stopped when the test ends; without `t`, call `stop`.
  */
-export async function startDaemon(t, site, { env, synced = true } = {}) {
+export async function startDaemon(t, site, { env, synced = true, program = bin } = {}) {
   const defaults = {
     listen: '127.0.0.1:0',
     schedule: false,
@@ -17,7 +17,7 @@ export async function startDaemon(t, site, { env, synced = true } = {}) {
     webhook: { secret: 'secret-of-the-tests' },
   };
   site.configure({}, { ...defaults, ...site.config });
-  const child = spawn(process.execPath, [bin, '--config', site.file, 'serve'], {
+  const child = spawn(process.execPath, [program, '--config', site.file, 'serve'], {
     env: { ...process.env, ...gitEnv, ...env },
     stdio: ['ignore', 'ignore', 'pipe'],
   });
@@ -62,6 +62,16 @@ export async function startDaemon(t, site, { env, synced = true } = {}) {
     },
     get: (path, options) => daemon.request('GET', path, options),
     post: (path, body, options) => daemon.request('POST', path, { body, ...options }),
+    /** Sends GitLab's push hook for a branch of `remote`, and gives the id of its run. */
+    async webhook(branch, remote = site.remote.path) {
+      const headers = { 'x-gitlab-token': daemon.secret, 'x-gitlab-event': 'Push Hook' };
+      const payload = { ref: `refs/heads/${branch}`, project: { git_http_url: remote } };
+      const { status, body, text } = await daemon.post('/webhook', payload, { token: null, headers });
+      if (status !== 202) throw new Error(`The webhook was answered with ${status}: ${text}`);
+      return body.id;
+    },
+    /** Whether the run with this id is queued or under way. */
+    isPending: async (id) => (await daemon.get(`/runs/${id}`)).status === 202,
     /** Waits for the run with this id to end, and gives it. */
     run: (id) =>
       until(async () => {

@@ -6,17 +6,20 @@ import { stringify } from 'yaml';
 import { gitEnv, makeRemote } from './remote.js';
 import { readTree, scratch } from './scratch.js';
 
-export const bin = fileURLToPath(new URL('../../bin/gitroots.js', import.meta.url));
+/** `GITROOTS_BIN` points the black-box tests and the benchmark at another build's bin/gitroots.js. */
+export const bin = process.env.GITROOTS_BIN ?? fileURLToPath(new URL('../../bin/gitroots.js', import.meta.url));
 
-/** Runs the real command line, and gives `{ code, stdout, stderr }`. */
-export function gitroots(args, { input = '', env, ...options } = {}) {
-  return new Promise((resolve) => {
+/** Runs the real command line, and gives `{ code, stdout, stderr }`. The promise has the process, as `child`. */
+export function gitroots(args, { input = '', env, program = bin, ...options } = {}) {
+  let child;
+  const result = new Promise((resolve) => {
     const settings = { maxBuffer: 2 ** 28, env: { ...process.env, ...gitEnv, ...env }, ...options };
-    const child = execFile(process.execPath, [bin, ...args], settings, (error, stdout, stderr) =>
+    child = execFile(process.execPath, [program, ...args], settings, (error, stdout, stderr) =>
       resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
     );
     child.stdin.on('error', () => {}).end(input);
   });
+  return Object.assign(result, { child });
 }
 
 /**
