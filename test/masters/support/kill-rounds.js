@@ -4,14 +4,14 @@ import fc from 'fast-check';
 import { readPins } from '../../../dist/store/pins.js';
 import { gitroots, makeSite } from '../../support/site.js';
 
-const preload = new URL('kill-at.js', import.meta.url).href;
-const treeAt = (n) => ({
+export const preload = new URL('kill-at.js', import.meta.url).href;
+export const treeAt = (n) => ({
   'states/top.sls': `${n}`,
   [`states/only${n % 3}/x`]: `x${n}`,
   'pillar/p': `p${n}`,
   same: 'same',
 });
-const isWhole = (tree) => isDeepStrictEqual(tree, treeAt(Number(tree['states/top.sls'])));
+export const isWhole = (tree) => isDeepStrictEqual(tree, treeAt(Number(tree['states/top.sls'])));
 
 /**
  * Each round pushes, branches and deletes, has a real `gitroots sync` or `rollback` killed at a seeded point, looks at
