@@ -13,6 +13,7 @@ const titles = {
   puppet: 'Puppet with modules',
   memory: 'Memory',
   overtake: 'A push during a long full sync',
+  hotfix: 'A hotfix and a rollback while another branch is stuck',
   commands: 'Commands',
   burst: 'A burst of webhooks',
   salt: 'Through a real Salt master',

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { Command } from 'commander';
 import { asText } from './report/format.js';
 import { scenarioTable, targetTable } from './report/tables.js';
@@ -18,11 +18,15 @@ const program = new Command('npm run bench --')
   .option('--tiny', 'run at a size that only shows that it works')
   .option('--tools <names>', 'which to compare on the four workloads', Object.keys(tools).join(','))
   .option('--all-peers', 'run the peers on the workload "branches" too')
+  .option('--against <folder>', 'compare the four workloads with the gitroots that is built in this folder')
   .option('--json <file>', 'save the results, beside the other scenarios that the file holds')
   .parse();
 const options = program.opts();
 const names = known(program.args.length > 0 ? program.args : Object.keys(scenarios), scenarios, 'scenario');
 const chosenTools = known(options.tools.split(','), tools, 'tool');
+const against = options.against && resolve(options.against, 'bin/gitroots.js');
+if (against && !existsSync(resolve(options.against, 'dist')))
+  program.error(`${options.against} has no dist folder. Run "npm ci" in it.`, { exitCode: 2 });
 
 // It makes each start of Node read a certificate bundle, which would hide the difference from `node -e 0`.
 delete process.env.NODE_EXTRA_CA_CERTS;
@@ -66,6 +70,7 @@ async function runScenario(name, results) {
       ...(options.tiny ? tiny : full),
       tools: chosenTools,
       allPeers: options.allPeers,
+      against,
       results,
       root,
       folder: (prefix) => mkdtempSync(join(root, `${prefix}-`)),
@@ -86,7 +91,7 @@ async function runScenario(name, results) {
 function commandOf(name) {
   const some = program.getOptionValueSource('tools') === 'cli' && `--tools ${options.tools}`;
   const words = ['npm run bench --', name, options.tiny && '--tiny', some, options.allPeers && '--all-peers'];
-  return words.filter(Boolean).join(' ');
+  return [...words, against && `--against ${options.against}`].filter(Boolean).join(' ');
 }
 
 function known(given, table, kind) {

@@ -6,6 +6,7 @@ export const full = {
     // Few branches, because each peer writes every file of each.
     wide: { branches: 5, files: 20_000 },
     puppet: { branches: 30, files: 50, modules: 40 },
+    hotfix: { branches: 10, files: 2000, bigFile: 300 },
     hugeFile: 500,
     burst: { webhooks: 1000, atOnce: 50 },
     fleet: { nodes: [1, 3, 10], pushes: 11 },
@@ -22,6 +23,7 @@ export const tiny = {
     branches: { branches: 6, files: 60 },
     wide: { branches: 3, files: 120 },
     puppet: { branches: 3, files: 10, modules: 2 },
+    hotfix: { branches: 2, files: 60, bigFile: 3 },
     hugeFile: 3,
     burst: { webhooks: 40, atOnce: 5 },
     fleet: { nodes: [2], pushes: 1 },

@@ -1,3 +1,15 @@
+const obstacles = {
+  module: 'a hanging module',
+  check: 'a slow check',
+  restart: 'a hanging restart',
+  download: 'a big download',
+};
+const besideObstacles = Object.entries(obstacles).flatMap(([name, obstacle]) =>
+  ['hotfix', 'rollback'].map((act) => [`${act}:${name}`, [`${act} beside ${obstacle}`, 'ms']]),
+);
+
+export const hotfixCases = besideObstacles.map(([key]) => key);
+
 const cases = {
   push: ['one-file push', 'ms'],
   quiet: ['first push to a quiet branch', 'ms'],
@@ -10,6 +22,7 @@ const cases = {
   peak: ['peak memory', 'MB'],
   huge: ['peak memory with the huge file', 'MB'],
   overtake: ['push during a full sync', 'ms'],
+  ...Object.fromEntries(besideObstacles),
   refused: ['answers other than 202', ''],
   p50: ['answer, median', 'ms'],
   p99: ['answer, p99', 'ms'],
@@ -33,6 +46,8 @@ export function caseOf(key) {
 
 export const toolLabels = {
   gitroots: 'gitroots',
+  other: 'other build',
+  alone: 'alone',
   fetch: 'git alone',
   clone: 'clones',
   g10k: 'g10k',

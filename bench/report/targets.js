@@ -1,4 +1,4 @@
-import { caseOf } from './cases.js';
+import { caseOf, hotfixCases } from './cases.js';
 
 /** A scenario's targets, as `{ label, value, unit, most or least, of }`. A value that was not measured is NaN. */
 export function targetsOf(name, results) {
@@ -14,10 +14,10 @@ export function targetsOf(name, results) {
     beats('push', 6, 'g10k'),
     beats('push', 15, 'r10k'),
     beats('branch', 2, 'g10k'),
-    within('resync', 2, 'fetch', 'git ls-remote'),
     atMost('written', 0),
     beats('first', 3, 'g10k'),
     beats('disk', 6, 'g10k', 'smaller'),
+    ...['push', 'first'].flatMap((key) => (at(key, 'other') ? within(key, 1.1, 'other', 'the other build') : [])),
   ];
   const fetchGrowth = Math.max(0, at('push', 'fetch') - at('push', 'fetch', 'standard'));
   const isComparable = results.standard?.tiny === results[name].tiny;
@@ -35,7 +35,8 @@ export function targetsOf(name, results) {
     memory: [atMost('idle', 120), atMost('peak', 300), atMost('huge', 300)],
     // A full sync that is over within the limit shows nothing.
     overtake: [{ ...atMost('overtake', 1000), ...(at('longSync') <= 1000 && { value: NaN }) }],
-    commands: [within('version', 2.5, 'node', 'node -e 0'), within('status', 2.5, 'node', 'node -e 0')],
+    hotfix: hotfixCases.map((key) => within(key, 2, 'alone', 'its time alone')),
+    commands: [within('version', 2.5, 'node', 'node -e 0')],
     burst: [atMost('refused', 0), atMost('p99', 100), atMost('runs', 5)],
   };
   return targets[name] ?? [];

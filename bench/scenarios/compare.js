@@ -5,6 +5,7 @@ import { diskUse, figure, flush, progress } from '../support/measure.js';
 import { memory } from '../support/processes.js';
 import { quote, run } from '../support/shell.js';
 import { defaultBranch } from '../support/workload.js';
+import { otherBuild } from '../tools/gitroots.js';
 import { tools } from '../tools/index.js';
 
 /** A tool stops repeating a case once it has spent this many milliseconds on it. */
@@ -17,13 +18,15 @@ const budget = { first: 20_000, resync: 4000, push: 8000, quiet: 5000, branch: 5
 export async function compare(context, workload, { names = context.tools, byDaemon = false } = {}) {
   const cases = { first: {}, disk: {}, resync: {}, push: {}, quiet: {}, branch: {} };
   const open = new Map();
-  for (const [name, tool] of Object.entries(tools)) {
-    const absent = (await tool.absent(workload.type)) ?? (names.includes(name) ? undefined : 'not run');
+  const all = { ...(context.against && { other: otherBuild(context.against) }), ...tools };
+  const builds = ['gitroots', 'other'];
+  for (const [name, tool] of Object.entries(all)) {
+    const absent = (await tool.absent(workload.type)) ?? ([...names, 'other'].includes(name) ? undefined : 'not run');
     if (absent) for (const figures of Object.values(cases)) figures[name] = { absent };
-    else open.set(name, await install(context, workload, name, cases, byDaemon && name === 'gitroots'));
+    else open.set(name, await install(context, workload, { name, ...tool }, cases, byDaemon && builds.includes(name)));
   }
   const gitroots = open.get('gitroots');
-  if (!byDaemon) await gitroots?.start();
+  if (!byDaemon) for (const name of builds) await open.get(name)?.start();
 
   const rounds = async (key, count, prepare) => {
     progress(`${key}: ${count} rounds`);
@@ -78,14 +81,14 @@ export async function compare(context, workload, { names = context.tools, byDaem
 }
 
 /** Times first syncs, each in a new folder: nothing is deleted before the scenario ends. Gives the last installation. */
-async function install(context, workload, name, cases, byDaemon) {
+async function install(context, workload, { name, open }, cases, byDaemon) {
   const times = [];
   let tool, root;
   do {
     progress(`first sync: ${name}`);
     await tool?.close?.();
     root = context.folder(name);
-    tool = context.closing(await tools[name].open(root, workload));
+    tool = context.closing(await open(root, workload));
     await flush(root);
     times.push(await (byDaemon ? tool.start() : tool.firstSync()));
     cases.disk[name] ??= figure(await diskUse(root));

@@ -3,12 +3,13 @@ import { figure } from '../support/measure.js';
 import { hasNats } from '../support/machine.js';
 import { burst, overtake } from './busy.js';
 import { commands } from './commands.js';
+import { hotfix } from './hotfix.js';
 import { memory } from './memory.js';
 import { salt } from './salt.js';
 import { branches, puppet, standard, wide } from './workloads.js';
 
 /** Each takes a context, and gives `{ size, cases: { case: { tool: figure } } }` or `{ absent: why }`. */
-export const scenarios = { standard, branches, wide, puppet, memory, overtake, commands, burst, salt, fleet };
+export const scenarios = { standard, branches, wide, puppet, memory, overtake, hotfix, commands, burst, salt, fleet };
 
 async function fleet({ sizes }) {
   if (!(await hasNats())) return { absent: 'nats-server is missing; run test/masters/setup' };

@@ -13,8 +13,14 @@ import { defaultBranch } from '../support/workload.js';
 
 export const gitroots = { absent: () => undefined, open: openGitroots };
 
+/** The build whose bin/gitroots.js is `program`, as a tool to compare this one with. */
+export const otherBuild = (program) => ({
+  absent: () => undefined,
+  open: (root, workload) => openGitroots(root, workload, { program }),
+});
+
 /** gitroots with its defaults, but no schedules. `target` and `top` add keys to its config. */
-export function openGitroots(root, workload, { target, top } = {}) {
+export function openGitroots(root, workload, { target, top, program = bin } = {}) {
   const { type, url } = workload;
   const dir = join(root, 'environments');
   const site = makeConfig(root, { type, dir, sources: [{ remote: url }], ...target }, top);
@@ -22,14 +28,14 @@ export function openGitroots(root, workload, { target, top } = {}) {
 
   const self = {
     dir,
-    command: (...args) => [process.execPath, bin, '--config', site.file, ...args],
+    command: (...args) => [process.execPath, program, '--config', site.file, ...args],
     isLive: ({ branch, path, content }) => holds(join(folder(branch), path), content),
     firstSync: () => timed(() => run(self.command('sync'))),
 
     /** Starts the daemon, and gives the time until its start-up sync has ended. */
     async start() {
       const time = await timed(async () => {
-        self.daemon = await startDaemon(undefined, site, { synced: false });
+        self.daemon = await startDaemon(undefined, site, { synced: false, program });
         await until(() => self.daemon.stderr().includes('start-up sync ended'), 'the start-up sync', 1800);
       });
       self.client = makeClient(self.daemon);

@@ -16,10 +16,21 @@ test('each scenario runs at a tiny size, and two runs merge into one page and ch
   const bench = (...args) => node('bench/run.js', '--tiny', '--json', file, ...args);
   const { stdout } = await bench('standard', 'puppet', 'salt');
   t.regex(stdout, /standard +one-file push +≤ 1\.5 × git fetch +[\d.,]+ × +(met|MISSED)/);
-  await bench('branches', 'wide', 'memory', 'overtake', 'commands', 'burst', 'fleet', '--tools', 'gitroots,fetch');
+  await bench(
+    'branches',
+    'wide',
+    'memory',
+    'overtake',
+    'hotfix',
+    'commands',
+    'burst',
+    'fleet',
+    '--tools',
+    'gitroots,fetch',
+  );
 
   const results = JSON.parse(readFileSync(file, 'utf8'));
-  t.is(Object.values(results).filter(({ cases }) => cases).length, 10);
+  t.is(Object.values(results).filter(({ cases }) => cases).length, 11);
   const measured = (figures) =>
     Object.keys(figures)
       .filter((tool) => figures[tool].value > 0)
@@ -29,6 +40,7 @@ test('each scenario runs at a tiny size, and two runs merge into one page and ch
   t.deepEqual(measured(results.salt.cases.minion), ['gitfs', 'gitroots']);
   t.deepEqual(results.wide.cases.push.g10k, { absent: 'not run' });
   t.is(results.standard.cases.written.gitroots.value, 0);
+  t.deepEqual(measured(results.hotfix.cases['hotfix:restart']), ['alone', 'gitroots']);
   t.is(results.burst.cases.refused.gitroots.value, 0);
 
   copyFileSync('docs/performance.md', page);
@@ -37,6 +49,14 @@ test('each scenario runs at a tiny size, and two runs merge into one page and ch
   t.regex(text, /start -->.*`npm run bench -- fleet --tiny.*### Targets.*end -->.*## Method/s);
   t.notRegex(text, /NaN|undefined/);
   t.regex(readFileSync(join(root, 'performance.svg'), 'utf8'), />r10k<\/text>\n<rect x="\d+" y="\d+" width="\d+"/);
+});
+
+test('a workload is compared with another build, and a folder with no build is refused', async (t) => {
+  const bench = (folder) => node('bench/run.js', '--tiny', 'standard', '--tools', 'gitroots', '--against', folder);
+  const { stdout } = await bench('.');
+  for (const label of ['one-file push', 'first sync'])
+    t.regex(stdout, new RegExp(`standard +${label} +≤ 1\\.1 × the other build +[\\d.,]+ × +(met|MISSED)`));
+  await t.throwsAsync(bench(scratch(t)), { code: 2, message: /has no dist folder/ });
 });
 
 test('a target is met, missed or not measured, and growth of the fetch is not held against a push', (t) => {
