@@ -3,6 +3,7 @@ import { messageOf } from '../system/errors.js';
 import { startParts } from '../parts/index.js';
 import type { Engine } from '../engine/engine.js';
 import { redact } from '../system/secrets.js';
+import { describeWait } from '../engine/activity.js';
 import { createEngine } from '../engine/create.js';
 import { becomeStateOwner } from './identity.js';
 import { printError } from './output.js';
@@ -19,6 +20,7 @@ export async function withEngine<T>(
   const engine = createEngine(config);
   const stop = (): void => void engine.close();
   engine.events.on('trouble', (error) => printError(`warning: ${redact(messageOf(error))}`));
+  engine.events.on('waiting', (work) => printError(`waiting: ${describeWait(work)}`));
   const started = parts ? await startParts(engine, 'command') : undefined;
   const clearProgress = showProgress(engine);
   process.once('SIGINT', stop).once('SIGTERM', stop);
@@ -51,6 +53,7 @@ function showProgress({ events }: Engine): () => void {
     for (const target of targets) lines.delete(target);
     clear();
   });
+  events.prependListener('waiting', clear);
   const timer = setInterval(() => {
     const line = `${[...lines.values()].join('; ')} (${Math.round((Date.now() - started) / 1000)} s)`;
     if (lines.size > 0) process.stderr.write(`\r\x1b[K${line.slice(0, (process.stderr.columns || 80) - 1)}`);

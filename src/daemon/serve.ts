@@ -8,6 +8,7 @@ import { startParts } from '../parts/index.js';
 import { prepareStandby } from '../system/standby.js';
 import { startSchedule } from '../triggers/schedule.js';
 import { watchTargets } from '../triggers/watcher.js';
+import { describeWait } from '../engine/activity.js';
 import { createEngine } from '../engine/create.js';
 import { readCertificate, readTokens } from './credentials.js';
 import { logRun } from './log-run.js';
@@ -30,6 +31,9 @@ export async function serve(config: Config, signals: Signals): Promise<void> {
   const engine = createEngine(config);
   const trouble = (error: unknown): void => log.error(messageOf(error), { code: toProblem(error).code });
   engine.events.on('run', (run) => logRun(log, run)).on('trouble', trouble);
+  engine.events.on('waiting', (work) =>
+    log.info(describeWait(work), { code: 'waiting', run: work.run, step: work.step }),
+  );
   engine.events.on('run', prepareStandby);
   // Node's own report would bypass the masking of secrets. Ending is safe at any instant.
   process.on('uncaughtException', (error) => {

@@ -1,75 +1,121 @@
+import { cleanUp } from '../store/index.js';
+import type { Cause } from '../sync/context.js';
+import type { Services } from '../sync/contexts.js';
+import { isFull, isUrgent } from '../sync/hints.js';
+import { Report } from '../sync/report.js';
+import type { Run } from '../sync/run.js';
+import { Runner } from '../sync/runner.js';
+import { protectedGenerations } from '../sync/target.js';
 import { UsageError, toProblem } from '../system/errors.js';
-import { noteRest } from '../sync/at-rest.js';
+import { adoptPin, rollback, unpin, type OnPin } from './pins.js';
 import type { Request } from './queue.js';
 import { toRun } from './results.js';
-import { logRun } from './run-log.js';
-import { newRunState, type RunState, type Services } from '../sync/run-state.js';
-import type { Run } from '../sync/run.js';
+import { logRun, readSummary } from './run-log.js';
 import { prepareStateDir } from './state-dir.js';
-import { expire, prepareSpares } from '../sync/steps/expire.js';
-import type { Target } from '../sync/target.js';
-import { perform } from '../sync/tasks.js';
+import { judgeDrift, verify } from './verify.js';
 
-/** Takes one request to its result, and gives the time at which there is more to do. It never rejects. */
-export async function carryOut(
-  services: Services,
-  target: Target,
-  request: Request,
-  publish: (run: Run, isNews: boolean) => void,
-): Promise<number> {
-  const run = newRunState(services, target, request, [...request.hints.values()]);
-  const trouble = (error: unknown): void => {
-    if (!run.stopping.aborted) services.events.emit('trouble', error);
-  };
-  const finish = (): void => {
-    const result = toRun(request, run.report, run.full);
-    const isNews = !request.refusal && (result.dry_run || isWorthTelling(run, result));
-    try {
-      if (isNews && !run.dryRun) logRun(target.store, result, coverageOf(run));
-    } catch (error) {
-      trouble(error);
-    }
-    publish(result, isNews);
-  };
-
-  let mayClean = !run.dryRun;
-  try {
-    run.stopping.throwIfAborted();
-    prepareStateDir(services.config);
-    await perform(run);
-  } catch (error) {
-    if (error instanceof UsageError && request.task) request.refusal = error;
-    run.report.fail(toProblem(error));
-    mayClean &&= toProblem(error).code === 'disk_full' && run.isLocked();
-  }
-  // Whoever waits for a push need not wait for the housekeeping.
-  const waits = run.full || request.task?.type === 'tidy';
-  if (!waits) finish();
-  if (mayClean) await keepHouse(run).catch(trouble);
-  if (waits) finish();
-  run.unlock();
-  return run.wakeAt;
+/** How a run speaks to the engine. */
+export interface Outlets {
+  readonly target: string;
+  publish(run: Run, isNews: boolean): void;
+  readonly onPin: OnPin;
+  /** There is more to do at this time. */
+  wake(this: void, at: number): void;
+  /** Whether other runs of the target have work to do. */
+  isBusy(this: void): boolean;
+  trouble(this: void, error: unknown): void;
 }
 
-async function keepHouse(run: RunState): Promise<void> {
-  const { task, triggers } = run.request;
-  if (run.atRest || (task?.type === 'verify' && run.switched.length === 0)) return;
-  await expire(run);
-  // A spare is of no use to a process that ends after this run, or on a disk that is short of room.
-  const isShort = [...run.report.results.values()].some(({ code }) => code === 'disk_full');
-  if (!triggers.has('cli') && !isShort) await prepareSpares(run);
-  noteRest(run);
+/** Takes one request to its result. It never rejects. */
+export async function carryOut(request: Request, services: Services, outlets: Outlets): Promise<void> {
+  const cause = causeOf(request);
+  const report = new Report(outlets.target, outlets.wake);
+  const runner = new Runner(services, cause, report);
+  const { config, target } = services.current();
+  let mayClean = !cause.isDryRun;
+  let seen;
+  try {
+    services.stopping.throwIfAborted();
+    prepareStateDir(config);
+    seen = target && readSummary(target.store);
+    await perform(request, runner, outlets.onPin);
+  } catch (error) {
+    if (error instanceof UsageError && request.task) request.refusal = error;
+    report.fail(toProblem(error));
+    mayClean &&= toProblem(error).code === 'disk_full';
+  }
+  judgeDrift(report);
+  services.planned();
+  await runner.contexts.endBuilds();
+
+  const clean = (): Promise<void> | false => mayClean && cleanUpAfter(runner, outlets).catch(outlets.trouble);
+  // Whoever waits for a push or a rollback need not wait for the clean-up. A command would end before it.
+  const cleansFirst = cause.hints.some(isFull) || (cause.triggers.includes('cli') && cause.task !== 'rollback');
+  if (cleansFirst) await clean();
+  const run = toRun(request, report);
+  const isNews = !request.refusal && (run.dry_run || isWorthTelling(request, run));
+  if (isNews && !run.dry_run && target) {
+    const { sawAll, telling, contexts } = runner;
+    const coverage = { seen, sawAll, fetched: contexts.asked(), toldMaster: telling.hasHadTurn, task: cause.task };
+    await logRun(target.store, run, coverage).catch(outlets.trouble);
+  }
+  outlets.publish(run, isNews);
+  if (!cleansFirst) await clean();
+}
+
+function causeOf(request: Request): Cause {
+  const [triggers, hints] = [[...request.triggers], [...request.hints.values()]];
+  const isManual = triggers.includes('cli') || triggers.includes('api');
+  const isDryRun = hints.some(({ dryRun }) => dryRun);
+  return { id: request.id, triggers, hints, task: request.task?.type, isManual, isDryRun };
+}
+
+async function perform({ task }: Request, runner: Runner, onPin: OnPin): Promise<void> {
+  const { hints } = runner.cause;
+  switch (task?.type) {
+    case undefined: {
+      const live = protectedGenerations(runner.context().target);
+      await runner.sync({ hints, isUrgent: hints.every((hint) => isUrgent(hint, live)) });
+      break;
+    }
+    case 'rollback':
+      await rollback(runner, task, onPin);
+      break;
+    case 'unpin':
+      await unpin(runner, task.environment, onPin);
+      break;
+    case 'adopt-pin':
+      await adoptPin(runner, task.environment, task.pin);
+      break;
+    case 'verify':
+      return verify(runner, task);
+    case 'tidy':
+      return;
+  }
+  if (await runner.report.time('verify', () => runner.contexts.looksEdited()))
+    await verify(runner, { depth: 'stat', repair: true });
+}
+
+async function cleanUpAfter(runner: Runner, { wake, isBusy }: Outlets): Promise<void> {
+  const { cause, report, deployer } = runner;
+  const { target, signal } = runner.context();
+  if (cause.task === 'verify' && deployer.switched.length === 0) return;
+  const isResync = cause.hints.some(isFull);
+  // A spare tree is of no use to a process that ends after this run, or on a disk that is short of room.
+  const isShort = [...report.results.values()].some(({ code }) => code === 'disk_full');
+  const next = { pushed: isResync ? [] : deployer.switched, isBusy };
+  const dueAt = await cleanUp(target.store, {
+    signal,
+    keep: target.config.keep,
+    grace: target.config.grace,
+    collect: cause.task === 'tidy' ? 'always' : isResync ? 'if-needed' : 'never',
+    ...(!cause.triggers.includes('cli') && !isShort && { next }),
+  });
+  wake(dueAt);
 }
 
 /** A sweep or a timer that found nothing to do leaves no trace. */
-function isWorthTelling({ request, hints }: RunState, run: Run): boolean {
-  if ((request.task && 'environment' in request.task) || hints.some(({ trigger }) => trigger !== 'retry')) return true;
+function isWorthTelling({ task, hints }: Request, run: Run): boolean {
+  if ((task && 'environment' in task) || [...hints.values()].some(({ trigger }) => trigger !== 'retry')) return true;
   return [run.environments, run.restarted, run.flushed, run.errors, run.drift].some(({ length }) => length > 0);
-}
-
-function coverageOf({ session, sawAll, request }: RunState) {
-  const fetched = session
-    .opened()
-    .flatMap((repository) => (repository.fetched() === 'nothing' ? [] : repository.remote));
-  return { sawAll, fetched, isRollback: request.task?.type === 'rollback' };
 }

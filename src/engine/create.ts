@@ -7,17 +7,30 @@ import { Mirrors } from '../git/mirrors.js';
 import { directoryOf } from '../plan/naming.js';
 import { isSafeName } from '../plan/paths.js';
 import { isValidRef } from '../plan/refs.js';
-import { checkFormat } from '../store/layout.js';
-import { carryOut } from './carry-out.js';
-import type { Engine, EngineEvents, RestartGate } from './engine.js';
+import { checkFormat, closeStore } from '../store/index.js';
+import type { RestartGate } from '../sync/context.js';
+import type { Services } from '../sync/contexts.js';
+import { concernsGeneration } from '../sync/hints.js';
+import { JobList } from '../sync/job-list.js';
+import type { Hint, Run, Ticket, Trigger } from '../sync/run.js';
+import { openTarget, protectedGenerations, type Target } from '../sync/target.js';
+import { Activity, type Work } from './activity.js';
+import { Alarm } from './alarm.js';
+import { carryOut, type Outlets } from './carry-out.js';
+import type { Engine, EngineEvents } from './engine.js';
 import { findEnvironment } from './find-environment.js';
 import { Queue, type Request, type Task } from './queue.js';
 import { remotesOf } from './remotes.js';
 import { combineRuns, idSeparator } from './results.js';
-import { readRuns } from './run-log.js';
-import type { Run, Ticket, Trigger } from '../sync/run.js';
-import { openTarget, type Target } from '../sync/target.js';
+import { findRuns } from './run-log.js';
 import { tidyState } from './tidy.js';
+
+/** What a target's runs share. It outlives a reload. */
+interface Line {
+  readonly queue: Queue;
+  readonly jobs: JobList;
+  readonly alarm: Alarm;
+}
 
 /** How long a closing engine lets a restart go on. */
 const patienceMs = 10_000;
@@ -28,32 +41,44 @@ export function createEngine(initial: Config): Engine {
   const [stopping, killing] = [new AbortController(), new AbortController()];
   setMaxListeners(0, stopping.signal);
   const recent = new LRUCache<string, Run>({ maxSize: 10_000, sizeCalculation: (run) => run.environments.length + 10 });
-  const queues = new Map<string, Queue>();
-  const alarms = new Map<string, { readonly at: number; readonly timer: NodeJS.Timeout }>();
+  const activity = new Activity((work) => events.emit('waiting', work));
+  const lines = new Map<string, Line>();
   let config = initial;
   let targets = openTargets(initial, new Map());
   let mirrors = new Mirrors(initial.state_dir);
-  let gate: RestartGate | undefined;
+  let restartGate: RestartGate | undefined;
 
-  const isCurrent = (target: Target): boolean => targets.get(target.name) === target;
+  function lineOf(name: string): Line {
+    const line = lines.get(name) ?? {
+      queue: new Queue((request, endTurn) => start(name, request, endTurn)),
+      jobs: new JobList(),
+      alarm: new Alarm(() => followUp(name, { trigger: 'retry' })),
+    };
+    lines.set(name, line);
+    return line;
+  }
 
-  /** A queue outlives a reload, and each run takes the target as it is then. */
-  function queueOf(name: string): Queue {
-    let target = targets.get(name);
-    if (target === undefined) throw new UsageError('unknown_target', `There is no target "${name}".`);
-    const queue: Queue =
-      queues.get(name) ??
-      new Queue(async (request) => {
-        const current = targets.get(name);
-        const signal = current
-          ? stopping.signal
-          : AbortSignal.abort(new Failure('unknown_target', 'It is no longer in the config.'));
-        const services = { config, mirrors, events, queue, isCurrent, gate, stopping: signal, killing: killing.signal };
-        const last = (target = current ?? target);
-        if (last) wake(name, await carryOut(services, last, request, (run, isNews) => publish(request, run, isNews)));
-      });
-    queues.set(name, queue);
-    return queue;
+  function start(target: string, request: Request, planned: () => void): Promise<void> {
+    const { queue, jobs, alarm } = lineOf(target);
+    const services: Services = {
+      current: () => ({ config, mirrors, restartGate, target: targets.get(target) }),
+      jobs,
+      stopping: stopping.signal,
+      killing: killing.signal,
+      begin: (doing) => activity.begin(target, request.id, doing),
+      progress: (step, done, total) => events.emit('progress', { target, step, done, total }),
+      planned,
+      request: (hint) => followUp(target, hint),
+    };
+    const outlets: Outlets = {
+      target,
+      publish: (run, isNews) => publish(request, run, isNews),
+      onPin: (environment, pin) => events.emit('pin', { target, environment, pin }),
+      wake: (at) => alarm.set(at),
+      isBusy: () => queue.isPlanning() || jobs.size > 0,
+      trouble: (error) => stopping.signal.aborted || events.emit('trouble', error),
+    };
+    return carryOut(request, services, outlets);
   }
 
   function publish(request: Request, run: Run, isNews: boolean): void {
@@ -66,39 +91,39 @@ export function createEngine(initial: Config): Engine {
     }
   }
 
-  function wake(name: string, at: number): void {
-    const earlier = alarms.get(name);
-    if (at >= (earlier?.at ?? Infinity) || stopping.signal.aborted) return;
-    clearTimeout(earlier?.timer);
-    const ring = (): void => {
-      alarms.delete(name);
-      if (targets.has(name)) queueOf(name).addHint({ trigger: 'retry' });
-    };
-    alarms.set(name, { at, timer: setTimeout(ring, Math.min(at - Date.now() + 5, 2 ** 31 - 1)).unref() });
+  function addHint(name: string, hint: Hint): Request {
+    const { queue, jobs } = lineOf(name);
+    const target = targets.get(name);
+    jobs.noteHint();
+    const live = target ? protectedGenerations(target) : [];
+    return queue.addHint(
+      hint,
+      live.some((generation) => concernsGeneration(hint, generation)),
+    );
   }
 
-  function ask(only: string | undefined, add: (queue: Queue) => Request, remotes?: readonly string[]): Ticket {
+  function followUp(name: string, hint: Hint): void {
+    if (targets.has(name) && !stopping.signal.aborted) addHint(name, hint);
+  }
+
+  function ask(only: string | undefined, add: (target: string) => Request, remotes?: readonly string[]): Ticket {
     const selected = selectTargets(config, only).map(([name]) => name);
     const uses = (name: string): boolean => remotesOf(targets.get(name)).some((remote) => remotes?.includes(remote));
     const users = remotes && selected.length > 1 ? selected.filter(uses) : [];
-    const requests = (users.length > 0 ? users : selected).map((name) => add(queueOf(name)));
+    const requests = (users.length > 0 ? users : selected).map(add);
     const id = requests.map((request) => request.id).join(idSeparator);
     return { id, done: Promise.all(requests.map(({ done }) => done)).then(combineRuns) };
   }
 
+  function askFor(task: Task, trigger: Trigger, only: string | undefined): Ticket {
+    return ask(only, (name) => lineOf(name).queue.addTask(task, trigger));
+  }
+
   async function command(target: string, task: Task, trigger: Trigger): Promise<Run> {
-    const request = queueOf(target).addTask(task, trigger);
+    const request = lineOf(target).queue.addTask(task, trigger);
     const run = await request.done;
     if (request.refusal) throw request.refusal;
     return run;
-  }
-
-  function findShare(id: string): Run | 'pending' | undefined {
-    const run = recent.get(id);
-    if (run) return run;
-    if ([...queues.values()].some((queue) => queue.has(id))) return 'pending';
-    for (const { store } of targets.values()) for (const logged of readRuns(store)) if (logged.id === id) return logged;
-    return undefined;
   }
 
   return {
@@ -110,25 +135,39 @@ export function createEngine(initial: Config): Engine {
       if (hint.branch !== undefined && !isValidRef(`refs/heads/${hint.branch}`)) {
         throw new UsageError('bad_branch', `"${hint.branch}" cannot be the name of a branch.`);
       }
-      const ticket = ask(hint.target, (queue) => queue.addHint(hint), hint.remotes);
+      const ticket = ask(hint.target, (name) => addHint(name, hint), hint.remotes);
       events.emit('hint', hint);
       return ticket;
     },
     findRun(id) {
-      const shares = id.split(idSeparator, 100).map(findShare);
-      if (shares.includes(undefined)) return undefined;
-      return shares.includes('pending') ? 'pending' : combineRuns(shares.filter((share) => typeof share === 'object'));
+      const ids = id.split(idSeparator, 100);
+      const isPending = (one: string): boolean =>
+        !recent.has(one) && [...lines.values()].some(({ queue }) => queue.has(one));
+      const ended = ids.filter((one) => !isPending(one));
+      const homes = [...targets.values()].map(({ store }) => store);
+      const logged = findRuns(homes, new Set(ended.filter((one) => !recent.has(one))));
+      const shares = ended.flatMap((one) => recent.get(one) ?? logged.get(one) ?? []);
+      if (shares.length < ended.length) return undefined;
+      return ended.length < ids.length ? 'pending' : combineRuns(shares);
+    },
+    work() {
+      const queued = [...lines].flatMap(([target, { queue }]) =>
+        queue.waiting().map(({ id, requestedAt }): Work => {
+          return { target, run: id, state: 'queued', step: 'queue', waiting_for: 'an earlier run', since: requestedAt };
+        }),
+      );
+      return [...activity.list(), ...queued];
     },
     remotes: () => [...new Set([...targets.values()].flatMap(remotesOf))],
-    verify: (options) => ask(options.target, (queue) => queue.addTask({ type: 'verify', ...options }, options.trigger)),
+    verify: (options) => askFor({ type: 'verify', ...options }, options.trigger, options.target),
     async tidy() {
-      await ask(undefined, (queue) => queue.addTask({ type: 'tidy' }, 'cli')).done;
+      await askFor({ type: 'tidy' }, 'cli', undefined).done;
       if (!stopping.signal.aborted) await tidyState(config, [...targets.values()], mirrors, stopping.signal);
     },
     history: (environment, target) => findEnvironment(config, environment, target).history,
-    async rollback(name, { target: only, to, trigger }) {
-      const { target, environment } = findEnvironment(config, name, only);
-      return command(target, { type: 'rollback', environment, to }, trigger);
+    async rollback(name, { target: only, to, trigger, history: asked }) {
+      const { target, environment, history } = findEnvironment(config, name, only);
+      return command(target, { type: 'rollback', environment, to, history: asked ?? history }, trigger);
     },
     async unpin(name, { target: only, trigger }) {
       const { target, environment } = findEnvironment(config, name, only);
@@ -138,13 +177,15 @@ export function createEngine(initial: Config): Engine {
       const directory = directoryOf(environment);
       if (!isSafeName(directory) || directory.startsWith('.'))
         throw new UsageError('bad_pin', `"${environment}" cannot be an environment.`);
-      return ask(target, (queue) => queue.addTask({ type: 'adopt-pin', environment, pin }, 'fleet'));
+      return askFor({ type: 'adopt-pin', environment, pin }, 'fleet', target);
     },
     gateRestarts(next) {
-      gate = next;
+      restartGate = next;
     },
     reconfigure(next) {
-      targets = openTargets(next, targets);
+      const before = targets;
+      targets = openTargets(next, before);
+      for (const [name, { store }] of before) if (store !== targets.get(name)?.store) closeStore(store);
       if (next.state_dir !== config.state_dir) mirrors = new Mirrors(next.state_dir);
       config = next;
     },
@@ -152,11 +193,11 @@ export function createEngine(initial: Config): Engine {
       const reason = new Failure('stopped', 'gitroots was stopped. The next run finishes the work.');
       stopping.abort(reason);
       const patience = setTimeout(() => killing.abort(reason), patienceMs);
-      for (const { timer } of alarms.values()) clearTimeout(timer);
-      await Promise.all([...queues.values()].map((queue) => queue.idle()));
+      await Promise.all([...lines.values()].map(({ queue }) => queue.idle()));
+      for (const { alarm } of lines.values()) alarm.clear();
       clearTimeout(patience);
       mirrors.close();
-      for (const { store } of targets.values()) store.catalog.close();
+      for (const { store } of targets.values()) closeStore(store);
     },
   };
 }

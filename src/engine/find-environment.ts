@@ -3,10 +3,7 @@ import { selectTargets } from '../config/select-targets.js';
 import { UsageError } from '../system/errors.js';
 import { directoryOf } from '../plan/naming.js';
 import { isSafeName } from '../plan/paths.js';
-import { readHistory, type HistoryEntry } from '../store/history.js';
-import { checkFormat, storePath } from '../store/layout.js';
-import { readLive } from '../store/live.js';
-import { readPins } from '../store/pins.js';
+import { checkFormat, readHistory, readLive, readPins, storePath, type HistoryEntry } from '../store/index.js';
 
 export interface Found {
   readonly target: string;

@@ -38,7 +38,7 @@ export interface Part {
   checkConfig?(config: Config): void | Promise<void>;
   /** After a reload, which a changed secret file causes too. */
   reload?(): void | Promise<void>;
-  /** After the last run. Finishes what is owed within a few seconds, and leaves nothing that keeps Node running. */
+  /** After the last run. Finishes what is pending within a few seconds, and leaves nothing that keeps Node running. */
   stop?(): void | Promise<void>;
 }
 

@@ -1,18 +1,24 @@
-import { EventEmitter } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Pin } from '../store/pins.js';
+import type { HistoryEntry, Pin } from '../store/index.js';
+import { isFull, isPush, standsAlone } from '../sync/hints.js';
+import type { Hint, Run, Trigger } from '../sync/run.js';
 import { newId } from '../system/ids.js';
 import type { VerifyOptions } from './engine.js';
-import { isPush, standsAlone } from '../sync/hints.js';
-import type { EnvironmentResult, Hint, Run, Trigger } from '../sync/run.js';
 
 /** Work other than following git. */
 export type Task =
   | ({ readonly type: 'verify' } & VerifyOptions)
   | { readonly type: 'tidy' }
-  | { readonly type: 'rollback'; readonly environment: string; readonly to: string | undefined }
+  | RollbackTask
   | { readonly type: 'unpin'; readonly environment: string }
   | { readonly type: 'adopt-pin'; readonly environment: string; readonly pin: Pin | undefined };
+
+export interface RollbackTask {
+  readonly type: 'rollback';
+  readonly environment: string;
+  readonly to: string | undefined;
+  /** As it was when the operator asked. */
+  readonly history: readonly HistoryEntry[];
+}
 
 /** One target's share of a run, from the first hint until it ends. */
 export interface Request {
@@ -22,9 +28,6 @@ export interface Request {
   /** By their JSON, so that repeats cost nothing. */
   readonly hints: Map<string, Hint>;
   readonly task?: Task;
-  /** Pushes that a running sync has not yet let ahead, and what came of those that it has. */
-  readonly pushes: Map<string, Hint>;
-  readonly early: EnvironmentResult[];
   /** Why a task was not carried out, if that was the caller's mistake. */
   refusal?: Error;
   readonly done: Promise<Run>;
@@ -34,109 +37,87 @@ export interface Request {
 /** Past this many different hints, one full fetch is quicker. */
 const mostHints = 200;
 
-/** A burst of hints is over after this long without one. */
-const lullMs = 20;
-/** However long a burst lasts, other work goes on. */
-const mostPauseMs = 250;
-
-interface Lane {
-  readonly waiting: Request[];
-  running: Request | undefined;
-  idle: Promise<void>;
-}
-
 /**
- * Runs one target's requests in turn. Hints that arrive during a run merge into one next run. Pins have a lane of their
- * own, so that a rollback waits for no fetch; the target's lock keeps the two apart.
+ * One target's requests. Those of one kind take turns to fetch and plan, and merge while they wait. Nothing else waits
+ * here: the job list orders the builds.
  */
-export class Queue extends EventEmitter<{ hint: [] }> {
-  private readonly runs: Lane = { waiting: [], running: undefined, idle: Promise.resolve() };
-  private readonly pins: Lane = { waiting: [], running: undefined, idle: Promise.resolve() };
-  private hintedAt = -Infinity;
+export class Queue {
+  /** By kind: has an entry while a request of that kind has its turn, with the one that waits. */
+  private readonly turns = new Map<string, Request | undefined>();
+  private readonly running = new Map<string, Promise<void>>();
 
-  /** `carryOut` finishes the request, and never rejects. */
-  constructor(private readonly carryOut: (request: Request) => Promise<void>) {
-    super();
+  /** `carryOut` finishes the request, and never rejects. It calls `endTurn` once the next may start. */
+  constructor(private readonly carryOut: (request: Request, endTurn: () => void) => Promise<void>) {}
+
+  /** `isProtected` says that it concerns a protected environment. */
+  addHint(hint: Hint, isProtected: boolean): Request {
+    return this.add(kindOf(hint, isProtected), hint.trigger, undefined, ({ hints }) => {
+      const kept = hints.size < mostHints ? hint : { trigger: hint.trigger };
+      hints.set(JSON.stringify(kept), kept);
+    });
   }
 
-  addHint(hint: Hint): Request {
-    const request = (standsAlone(hint) ? undefined : this.mergeable()) ?? append(this.runs);
-    const kept = request.hints.size < mostHints || hint.branch !== undefined ? hint : { trigger: hint.trigger };
-    const key = JSON.stringify(kept);
-    this.hintedAt = performance.now();
-    request.triggers.add(hint.trigger);
-    request.hints.set(key, kept);
-    if (isPush(kept) && !standsAlone(kept)) request.pushes.set(key, kept);
-    this.start(this.runs);
-    if (hint.trigger !== 'retry') this.emit('hint');
-    return request;
-  }
-
+  /** A change of a pin starts at once. */
   addTask(task: Task, trigger: Trigger): Request {
-    const lane = 'environment' in task ? this.pins : this.runs;
-    const same = this.runs.waiting.find((other) => JSON.stringify(other.task) === JSON.stringify(task));
-    const request = same ?? append(lane, task);
-    request.triggers.add(trigger);
-    this.start(lane);
-    if (lane === this.pins) this.emit('hint');
-    return request;
+    return this.add('environment' in task ? newId() : JSON.stringify(task), trigger, task);
   }
 
-  /** The next request with pushes that may go ahead of the running one. None may pass a waiting pin. */
-  withPushes(): Request | undefined {
-    return this.pins.running ? undefined : this.runs.waiting.find(({ pushes }) => pushes.size > 0);
+  /** Those that have not started. */
+  waiting(): Request[] {
+    return [...this.turns.values()].filter((request) => request !== undefined);
+  }
+
+  /** Whether any request has yet to get its plan. */
+  isPlanning(): boolean {
+    return this.turns.size > 0;
   }
 
   has(id: string): boolean {
-    return [this.runs, this.pins].some(({ running, waiting }) => [running, ...waiting].some((one) => one?.id === id));
-  }
-
-  /** For long work. Node accepts one connection in each turn of its event loop, so during a burst turns must be short. */
-  async lull(): Promise<void> {
-    const end = performance.now() + mostPauseMs;
-    while (performance.now() < Math.min(this.hintedAt + lullMs, end)) await sleep(lullMs / 2);
-  }
-
-  pinsSettled(): Promise<void> {
-    return this.pins.idle;
+    return this.running.has(id) || this.waiting().some((request) => request.id === id);
   }
 
   async idle(): Promise<void> {
-    await Promise.all([this.runs.idle, this.pins.idle]);
+    while (this.running.size > 0) await Promise.all(this.running.values());
   }
 
-  private mergeable(): Request | undefined {
-    return this.runs.waiting.find(({ task, hints }) => task === undefined && ![...hints.values()].some(standsAlone));
+  private add(kind: string, trigger: Trigger, task: Task | undefined, fill?: (request: Request) => void): Request {
+    const request = this.turns.get(kind) ?? newRequest(task);
+    request.triggers.add(trigger);
+    fill?.(request);
+    if (this.turns.has(kind)) this.turns.set(kind, request);
+    else this.start(kind, request);
+    return request;
   }
 
-  private start(lane: Lane): void {
-    if (lane.running !== undefined) return;
-    const drain = async (): Promise<void> => {
-      while ((lane.running = lane.waiting.shift())) await this.carryOut(lane.running);
+  private start(kind: string, request: Request): void {
+    let hasTurn = true;
+    const endTurn = (): void => {
+      if (!hasTurn) return;
+      hasTurn = false;
+      const next = this.turns.get(kind);
+      if (next) this.start(kind, next);
+      else this.turns.delete(kind);
     };
-    lane.idle = drain();
+    this.turns.set(kind, undefined);
+    const ended = this.carryOut(request, endTurn).finally(() => {
+      endTurn();
+      this.running.delete(request.id);
+    });
+    this.running.set(request.id, ended);
   }
 }
 
-function append(lane: Lane, task?: Task): Request {
+/** Hints merge only where that gives no caller another's verdict, and makes no protected environment wait. */
+function kindOf(hint: Hint, isProtected: boolean): string {
+  const { trigger, refs, remotes, branch, dryRun, adopt, forcePrune } = hint;
+  if (!standsAlone(hint) && !isPush(hint)) return isFull(hint) ? 'resync' : 'retry';
+  if (!standsAlone(hint) && refs !== undefined && branch === undefined && !isProtected) return 'pushes';
+  return JSON.stringify([trigger, refs, remotes, branch, dryRun, adopt, forcePrune]);
+}
+
+function newRequest(task: Task | undefined): Request {
   let finish: (run: Run) => void = () => {};
   const done = new Promise<Run>((resolve) => (finish = resolve));
   const requestedAt = new Date().toISOString();
-  const request: Request = {
-    id: newId(),
-    requestedAt,
-    triggers: new Set(),
-    hints: new Map(),
-    pushes: new Map(),
-    early: [],
-    task,
-    done,
-    finish,
-  };
-  lane.waiting.push(request);
-  return request;
-}
-
-export function changesPin({ task }: Request): boolean {
-  return task !== undefined && 'environment' in task;
+  return { id: newId(), requestedAt, triggers: new Set(), hints: new Map(), task, done, finish };
 }

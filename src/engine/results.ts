@@ -1,11 +1,12 @@
 import type { Problem } from '../system/errors.js';
 import type { Request } from './queue.js';
 import type { Report } from '../sync/report.js';
-import type { EnvironmentResult, Run } from '../sync/run.js';
+import { isFull } from '../sync/hints.js';
+import type { Run } from '../sync/run.js';
 
 /** The run of one target. */
-export function toRun(request: Request, report: Report, full: boolean): Run {
-  const environments = [...report.results.values()].map((result) => withEarly(result, request.early));
+export function toRun(request: Request, report: Report): Run {
+  const environments = [...report.results.values(), ...report.refused];
   environments.sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
   const failures = environments.flatMap(({ action, target, name, code = '', message = '' }): Problem[] =>
     action === 'failed' ? [{ code, message, target, environment: name }] : [],
@@ -22,7 +23,7 @@ export function toRun(request: Request, report: Report, full: boolean): Run {
     errors,
     targets: [report.target],
     triggers: [...request.triggers],
-    full,
+    full: [...request.hints.values()].some(isFull),
     dry_run: [...request.hints.values()].some(({ dryRun }) => dryRun),
     requested_at: request.requestedAt,
     started_at: report.startedAt,
@@ -31,14 +32,6 @@ export function toRun(request: Request, report: Report, full: boolean): Run {
     drift: report.drift,
     ...(report.configDiffs && { config_diffs: report.configDiffs }),
   };
-}
-
-/** A push that went live ahead of its own run is still that run's doing. */
-function withEarly(result: EnvironmentResult, early: readonly EnvironmentResult[]): EnvironmentResult {
-  if (result.action !== 'unchanged') return result;
-  const switched = early.filter(({ name, live_at }) => name === result.name && live_at !== undefined);
-  const last = switched.find(({ generation }) => generation === result.generation);
-  return last ? { ...last, action: switched[0]?.action ?? last.action } : result;
 }
 
 /** The id of a run is those of its targets' shares, so runs that merge have the same. */

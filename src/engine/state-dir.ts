@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Config } from '../config/schema.js';
-import { checkFormat, formatVersion } from '../store/layout.js';
+import { checkFormat, formatVersion } from '../store/index.js';
 import { makeFolder, writeAtomically } from '../system/files.js';
 
 export function prepareStateDir({ state_dir }: Config): void {

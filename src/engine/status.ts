@@ -3,14 +3,10 @@ import type { Config } from '../config/schema.js';
 import type { Problem } from '../system/errors.js';
 import type { LayerInfo } from '../plan/layer.js';
 import { directoryOf } from '../plan/naming.js';
-import type { Generation } from '../store/generation.js';
-import { checkFormat, storePath } from '../store/layout.js';
-import { readLive } from '../store/live.js';
-import { readPins } from '../store/pins.js';
-import { homeOf } from '../store/twin-file.js';
+import { checkFormat, findLost, homeOf, readLive, readMasterState, readPins, storePath } from '../store/index.js';
+import type { Generation } from '../store/index.js';
 import { readRuns, readSummary } from './run-log.js';
 import type { EnvironmentResult, Run } from '../sync/run.js';
-import { lostEnvironments, openTold } from '../sync/told.js';
 
 export interface Status {
   readonly ok: boolean;
@@ -98,7 +94,7 @@ function readTarget(config: Config, name: string, { type, dir }: Config['targets
     };
   };
   const others = new Set(troubled.filter(({ code }) => code !== 'pinned'));
-  const { told } = openTold(home);
+  const master = readMasterState(home);
   const liveNow = readLive(dir);
   const environments = [...liveNow.values()].map((live) => {
     // A branch that is held for its name has no generation, and is listed beside the one that has the name.
@@ -107,7 +103,7 @@ function readTarget(config: Config, name: string, { type, dir }: Config['targets
     return describe(live.environment, live.branch, live, trouble);
   });
   for (const trouble of others) environments.push(describe(trouble.name, trouble.branch, undefined, trouble));
-  for (const [lost] of lostEnvironments(told, liveNow)) {
+  for (const lost of findLost(home, master, liveNow).keys()) {
     if (environments.some((one) => one.name === lost && one.state === 'failed')) continue;
     const message = `${name}/${lost}: Its link or its generation is gone. Run "gitroots sync".`;
     environments.push({ ...describe(lost, lost), state: 'failed', code: 'drift', message });
@@ -116,6 +112,6 @@ function readTarget(config: Config, name: string, { type, dir }: Config['targets
 
   const runs: Run[] = [];
   for (const run of readRuns(home)) if (runs.push(run) === recentRuns) break;
-  const target: TargetStatus = { name, type, dir, ...summary, restart_owed: told.restart !== undefined };
+  const target: TargetStatus = { name, type, dir, ...summary, restart_owed: master.restart !== undefined };
   return { target, environments, runs };
 }

@@ -2,8 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../config/schema.js';
 import type { Mirrors } from '../git/mirrors.js';
-import { retainedGenerations } from '../store/garbage.js';
-import { readPins } from '../store/pins.js';
+import { readPins, retainedGenerations } from '../store/index.js';
 import { ifExists, writeAtomically } from '../system/files.js';
 import type { Target } from '../sync/target.js';
 

@@ -11,6 +11,8 @@ export interface ExpandContext {
   /** Of each command that talks to a remote, in seconds. */
   readonly timeout: number;
   readonly signal?: AbortSignal;
+  /** For a protected environment. */
+  readonly isUrgent?: boolean;
   readonly commit: string;
   readonly repositories: Repositories;
 }

@@ -1,17 +1,20 @@
 import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure } from '../system/errors.js';
-import { resolveRef, shortName, type Refs } from '../plan/refs.js';
+import { commitOf, shortName, type Refs } from '../plan/refs.js';
+import { childOf } from '../system/abort.js';
+import { digest } from '../system/digest.js';
 import { ifExists, removeTree } from '../system/files.js';
 import type { Access } from './access.js';
 import { runGit } from './command.js';
 import { diagnose } from './diagnose.js';
 import { inMirror, initMirror, mirrorOptions, packRefs } from './local.js';
 import type { Mirror } from './mirror.js';
-import { isListingOf, parseRefList, sameRefs, withHead } from './ref-list.js';
+import { isListingOf, movedRefs, parseRefList, sameRefs, withHead } from './ref-list.js';
 
 /** Packing so few costs more than it ever saves. */
 const fewRefs = 20;
+const protectedRefs = 'refs/protected';
 
 export interface Fetch {
   readonly mirror: Mirror;
@@ -24,23 +27,36 @@ export interface Fetch {
   readonly meanwhile: () => void;
 }
 
-/** Brings the whole mirror up to date. When nothing has changed, that costs one `ls-remote`, and takes no lock. */
-export async function fetchAll(fetch: Fetch, { afresh = false } = {}): Promise<Refs> {
-  const { mirror, access, signal } = fetch;
-  const list = (): Promise<string> => talk(fetch, undefined, ['ls-remote', '--symref', '--', access.url]);
-  const known = mirror.refs();
-  const listing = await list();
-  if (known !== undefined && !afresh && mirror.refs() === known && isListingOf(known, listing)) {
+/** What a remote said that it has, and what the mirror had when it was asked. */
+export interface Listing {
+  readonly text: string;
+  readonly known: Refs | undefined;
+}
+
+export async function listRefs(fetch: Fetch): Promise<Listing> {
+  const known = fetch.mirror.refs();
+  return { known, text: await talk(fetch, undefined, ['ls-remote', '--symref', '--', fetch.access.url]) };
+}
+
+/** Brings the whole mirror up to date. When nothing has changed, that takes no lock, and no more than the listing. */
+export async function fetchAll(fetch: Fetch, listing: Listing, { afresh = false } = {}): Promise<Refs> {
+  const { mirror } = fetch;
+  const { known, text } = listing;
+  if (known !== undefined && !afresh && mirror.refs() === known && isListingOf(known, text)) {
     refuseLosses(fetch, known, known);
     return known;
   }
-  // Whoever has fetched in the meantime may know better than this listing.
-  return mirror.locked(async () => follow(fetch, mirror.refs() === known ? listing : await list(), afresh), signal);
+  return inTurn(fetch, async () => {
+    // Whoever has fetched in the meantime may know better than this listing.
+    let refs = await follow(fetch, mirror.refs() === known ? listing : await listRefs(fetch), afresh);
+    while (refs === undefined) refs = await follow(fetch, await listRefs(fetch), false);
+    return refs;
+  });
 }
 
-async function follow(fetch: Fetch, listing: string, afresh: boolean): Promise<Refs> {
+/** Gives nothing if a protected ref was fetched meanwhile, with another result: nobody knows which is newer. */
+async function follow(fetch: Fetch, { text: listing, known }: Listing, afresh: boolean): Promise<Refs | undefined> {
   const { mirror } = fetch;
-  const known = mirror.refs();
   const listed = parseRefList(listing);
   refuseLosses(fetch, known, listed);
   if (known !== undefined && !afresh && sameRefs(known, listed)) return known;
@@ -75,44 +91,75 @@ async function follow(fetch: Fetch, listing: string, afresh: boolean): Promise<R
   const refs = await (afresh || !mirror.exists()
     ? clone()
     : fetchInto(mirror.gitDir).catch(orElse(unlockAndFetch)).catch(orElse(clone)));
-  mirror.saveRefs(refs);
-  return refs;
+  const agrees = (now: Refs | undefined): boolean =>
+    !known || !now || movedRefs(known, now).every((ref) => commitOf(now, ref) === commitOf(refs, ref));
+  return mirror.updateRefs((now) => (agrees(now) ? refs : undefined), fetch.signal);
 }
 
 /** The short cut for a push. It fails if one of the refs is gone. */
-export function fetchSome(fetch: Fetch, known: Refs, refs: readonly string[]): Promise<Refs> {
-  const { mirror, signal } = fetch;
-  return mirror.locked(() => fetchRefs(fetch, mirror.refs() ?? known, refs), signal);
+export function fetchSome(fetch: Fetch, refs: readonly string[]): Promise<Refs> {
+  return inTurn(fetch, () => fetchRefs(fetch, new Map(refs.map((ref) => [ref, ref]))));
 }
 
-async function fetchRefs(fetch: Fetch, known: Refs, refs: readonly string[]): Promise<Refs> {
+/** Like `fetchSome`, for a protected environment. With a lock and a name of its own, it waits for no other download. */
+export function fetchProtected(fetch: Fetch, ref: string): Promise<Refs> {
+  const name = digest(ref, 16);
+  const own = `${protectedRefs}/${name}`;
+  const work = (): Promise<Refs> => {
+    rmSync(join(fetch.mirror.gitDir, `${own}.lock`), { force: true });
+    return fetchRefs(fetch, new Map([[ref, own]]));
+  };
+  return inTurn(fetch, work, `busy-${name}`);
+}
+
+/** `places` has each of the remote's refs with its name in the mirror. */
+async function fetchRefs(fetch: Fetch, places: ReadonlyMap<string, string>): Promise<Refs> {
   const { mirror } = fetch;
+  const known = mirror.refs();
+  if (known === undefined) throw new Failure('fetch_failed', `The mirror ${mirror.folder} has been removed.`);
   // Without tips, git would tell the remote of every branch that it has.
-  const tips = [...refs, known.head ?? ''].flatMap((ref) => resolveRef(known, ref)?.commit ?? []);
+  const tips = [...places.keys(), known.head ?? ''].flatMap((ref) => commitOf(known, ref) ?? []);
   const options = [...new Set(tips)].map((commit) => `--negotiation-tip=${commit}`);
-  const fetching = runFetch(
-    fetch,
-    mirror.gitDir,
-    options,
-    refs.map((ref) => `+${ref}:${ref}`),
-  );
+  const refspecs = [...places].map(([ref, place]) => `+${ref}:${place}`);
+  const fetching = runFetch(fetch, mirror.gitDir, options, refspecs);
   mirror.objects.open();
   await fetching;
-  const [branches, tags] = [new Map(known.branches), new Map(known.tags)];
-  for (const ref of refs) {
-    (ref.startsWith('refs/heads/') ? branches : tags).set(
-      shortName(ref),
-      (await mirror.objects.require(`${ref}^{}`)).id,
-    );
-  }
-  const fetched = { head: known.head, branches, tags };
-  mirror.saveRefs(fetched);
-  return fetched;
+  const commits = new Map<string, string>();
+  for (const [ref, place] of places) commits.set(ref, (await mirror.objects.require(`${place}^{}`)).id);
+  const saved = await mirror.updateRefs((now) => {
+    if (now === undefined) return undefined;
+    const [branches, tags] = [new Map(now.branches), new Map(now.tags)];
+    for (const [ref, commit] of commits) {
+      // Another fetch has had another answer meanwhile, and nobody knows which is newer.
+      if (![commit, commitOf(known, ref)].includes(commitOf(now, ref))) return undefined;
+      (ref.startsWith('refs/heads/') ? branches : tags).set(shortName(ref), commit);
+    }
+    return { head: now.head, branches, tags };
+  }, fetch.signal);
+  return saved ?? fetchRefs(fetch, places);
 }
 
-/** For a commit that no branch or tag reaches. Not every server allows it. */
+/** For a commit by its id. Not every server allows it. It writes no ref, so it needs no lock. */
 export async function fetchCommit(fetch: Fetch, commit: string): Promise<void> {
-  await fetch.mirror.locked(() => runFetch(fetch, fetch.mirror.gitDir, [], [commit]), fetch.signal);
+  await runFetch(fetch, fetch.mirror.gitDir, [], [commit]);
+}
+
+/** The wait has a time limit too, or runs would pile up behind a download that never ends. */
+async function inTurn<T>(
+  { mirror, access, signal, timeout }: Fetch,
+  work: () => Promise<T>,
+  lock?: string,
+): Promise<T> {
+  const patience = childOf(signal);
+  const message = `Other downloads from ${access.url} have not ended within ${timeout} s. Check it, or raise git_timeout.`;
+  const giveUp = (): void => patience.abort(new Failure('remote_timeout', message));
+  const timer = setTimeout(giveUp, Math.min(timeout * 1000, 2 ** 31 - 1));
+  try {
+    return await mirror.locked(work, patience.signal, lock);
+  } finally {
+    clearTimeout(timer);
+    patience.abort(null);
+  }
 }
 
 function runFetch(fetch: Fetch, gitDir: string, options: string[], refspecs: string[]): Promise<string> {
@@ -148,6 +195,6 @@ function refuseLosses({ access, needsDefault }: Fetch, known: Refs | undefined, 
 /** We hold the mirror's lock, so any lock of git's was left by a process that died. */
 function removeStaleLocks(gitDir: string): void {
   for (const path of ifExists(() => readdirSync(gitDir, { recursive: true, encoding: 'utf8' })) ?? []) {
-    if (path.endsWith('.lock')) rmSync(join(gitDir, path), { force: true });
+    if (path.endsWith('.lock') && !path.startsWith(protectedRefs)) rmSync(join(gitDir, path), { force: true });
   }
 }

@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { Failure } from '../system/errors.js';
 import type { Folder } from '../plan/manifest.js';
 import { redact } from '../system/secrets.js';
@@ -14,20 +15,20 @@ export interface LfsMirror {
   readonly gitDir: string;
   readonly timeout: number;
   readonly signal?: AbortSignal;
+  readonly isUrgent?: boolean;
 }
 
-/** Branches share most of their objects, so a mirror's downloads take turns. */
-const turns = new Map<string, Promise<unknown>>();
+/** Branches share most of their objects, so a mirror's downloads take turns. A protected environment skips the line. */
+const lines = new Map<string, LimitFunction>();
 
 /** A server that hangs would hang again for each branch. An `Access` lasts for one run. */
 const hung = new WeakMap<Access, { readonly named: string | undefined; readonly failure: Failure }>();
 
 /** Fetches those of a tree's objects that the mirror lacks. Some may be left out: it gives git-lfs's word on why. */
 export function downloadObjects(objects: readonly Pointer[], tree: Folder, mirror: LfsMirror): Promise<string> {
-  const start = (): Promise<string> => download(objects, tree, mirror);
-  const turn = (turns.get(mirror.gitDir) ?? Promise.resolve()).then(start, start);
-  turns.set(mirror.gitDir, turn);
-  return turn;
+  const line = lines.get(mirror.gitDir) ?? pLimit(1);
+  lines.set(mirror.gitDir, line);
+  return mirror.isUrgent ? download(objects, tree, mirror) : line(download, objects, tree, mirror);
 }
 
 async function download(objects: readonly Pointer[], tree: Folder, mirror: LfsMirror): Promise<string> {

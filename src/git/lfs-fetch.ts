@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { CommandResult } from '../system/command.js';
 import { removeTree } from '../system/files.js';
+import { newId } from '../system/ids.js';
 import type { Access } from './access.js';
 import { parseAddress } from '../plan/address.js';
 import { runGit } from './command.js';
@@ -25,7 +26,7 @@ export async function runLfsFetch(objects: readonly Pointer[], fetch: LfsFetch):
   const { access, timeout, signal } = fetch;
   const storage = join(fetch.gitDir, 'lfs');
   // Entered, not named with --git-dir: that would carry over to a local remote, as would a -c for the storage.
-  const cwd = join(storage, `request-${process.pid}`);
+  const cwd = join(storage, `request-${newId()}`);
   const url = access.url.startsWith('/') ? pathToFileURL(access.url).href : access.url;
   const settings = [
     `remote.origin.url=${url}`,
@@ -38,7 +39,6 @@ export async function runLfsFetch(objects: readonly Pointer[], fetch: LfsFetch):
     () => runGit(['fast-import', '--quiet'], { cwd, timeout, input: commitOf(objects) }),
   ];
   try {
-    await removeTree(cwd);
     for (const prepare of preparations) {
       const result = await prepare();
       if (!result.ok) return result;

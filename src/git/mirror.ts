@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Folder } from '../plan/manifest.js';
 import type { Refs } from '../plan/refs.js';
+import { BriefLock } from '../system/brief-lock.js';
 import { digest } from '../system/digest.js';
 import { ifExists, makeFolder, readText, writeAtomically } from '../system/files.js';
 import { withLock } from '../system/lock.js';
@@ -30,11 +31,13 @@ export class Mirror {
   private readonly readTree: (id: string) => Promise<Folder>;
   private readonly trees = new LRUCache<string, string>({ max: 50 });
   private readonly refsFile: string;
+  private readonly refsLock: BriefLock;
   private cached: { readonly text: string; readonly refs: Refs } | undefined;
 
   constructor(readonly folder: string) {
     this.gitDir = join(folder, 'repository.git');
     this.refsFile = join(folder, 'fetched');
+    this.refsLock = new BriefLock(`${this.refsFile}.lock`, { prepare: () => makeFolder(folder, { mode: 0o700 }) });
     this.objects = new ObjectReader(this.gitDir);
     this.readTree = treeReader(this.objects);
   }
@@ -55,10 +58,21 @@ export class Mirror {
     return this.cached.refs;
   }
 
-  saveRefs(refs: Refs): void {
-    const text = `${formatRefList(refs)}end\n`;
-    writeAtomically(this.refsFile, text, { mode: 0o600 });
-    this.cached = { text, refs };
+  /** Saves what `change` makes of the last good refs. If it gives nothing, they stay. */
+  updateRefs(change: (now: Refs | undefined) => Refs | undefined, signal: AbortSignal): Promise<Refs | undefined> {
+    return this.refsLock.run(() => {
+      const refs = change(this.refs());
+      if (refs === undefined) return undefined;
+      const text = `${formatRefList(refs)}end\n`;
+      writeAtomically(this.refsFile, text, { mode: 0o600 });
+      this.cached = { text, refs };
+      return refs;
+    }, signal);
+  }
+
+  close(): void {
+    this.objects.close();
+    this.refsLock.release();
   }
 
   exists(): boolean {
@@ -70,8 +84,9 @@ export class Mirror {
     ifExists(() => utimesSync(this.folder, new Date(), new Date()));
   }
 
-  locked<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  /** The lock `busy` is for git's branches and tags. */
+  locked<T>(work: () => Promise<T>, signal: AbortSignal, lock = 'busy'): Promise<T> {
     makeFolder(this.folder, { mode: 0o700 });
-    return withLock(join(this.folder, 'busy'), work, signal);
+    return withLock(join(this.folder, lock), work, signal);
   }
 }

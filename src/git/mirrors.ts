@@ -37,7 +37,7 @@ export class Mirrors {
   }
 
   close(): void {
-    for (const mirror of this.open.values()) mirror.objects.close();
+    for (const mirror of this.open.values()) mirror.close();
   }
 
   private at(folder: string): Mirror {

@@ -30,6 +30,13 @@ export function sameRefs(a: Refs, b: Refs): boolean {
   return a.head === b.head && same(a.branches, b.branches) && same(a.tags, b.tags);
 }
 
+/** The refs that are new in `after`, or have another commit. */
+export function movedRefs(before: Refs, after: Refs): string[] {
+  const moved = (kind: 'branches' | 'tags', prefix: string): string[] =>
+    [...after[kind]].flatMap(([name, id]) => (before[kind].get(name) === id ? [] : prefix + name));
+  return before === after ? [] : [...moved('branches', 'refs/heads/'), ...moved('tags', 'refs/tags/')];
+}
+
 const listings = new WeakMap<Refs, string>();
 
 /** A remote that has not changed gives the same text each time, and that is read only once. */

@@ -16,12 +16,14 @@ export interface Repository {
   /** Never holds a password or token. */
   readonly remote: string;
   /**
-   * Its refs, fetched first if this run is for all remotes or has a hint for this one. If the fetch fails, the run
-   * fails and these are the last fetched refs; it throws only when there are none.
+   * Its refs. Those in `names` (full names, or `HEAD`) are fetched first if this run is for all remotes or has a hint
+   * for them. If the fetch fails, the run fails and these are the last fetched refs; it throws only when there are none.
    */
-  refs(): Promise<Refs>;
-  /** Like `refs`, but all fetched in this run, whatever the hints say. */
-  allRefs(): Promise<Refs>;
+  refs(names: readonly string[]): Promise<Refs>;
+  /** Like `refs`, but `names` are fetched in this run, whatever the hints say. */
+  freshRefs(this: void, names: readonly string[]): Promise<Refs>;
+  /** Whether the remote has answered for this ref in this run. */
+  isFresh(ref: string): boolean;
   /** The commit of a tag, which is taken not to move: one that the mirror has costs no network. */
   tag(name: string): Promise<string | undefined>;
   /** The full id of a commit that may be abbreviated. One that the mirror has costs no network. */

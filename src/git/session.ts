@@ -1,10 +1,10 @@
 import type { Config } from '../config/schema.js';
-import { toProblem, type Problem } from '../system/errors.js';
 import { looksLikeCommit, type Refs } from '../plan/refs.js';
+import { toProblem, type Problem } from '../system/errors.js';
 import { accessTo, publicUrl } from './access.js';
 import { readCommit, readSmallFile } from './commits.js';
 import { expand } from './expand.js';
-import { fetchAll, fetchCommit, fetchSome, type Fetch } from './fetch.js';
+import { Fetcher } from './fetcher.js';
 import type { Mirrors } from './mirrors.js';
 import type { Repositories, Repository } from './repository.js';
 
@@ -12,7 +12,7 @@ export interface SessionOptions {
   readonly config: Config;
   readonly mirrors: Mirrors;
   readonly signal: AbortSignal;
-  /** What to fetch of a remote: everything, these refs, or with an empty list nothing that can be done without. */
+  /** What the hints ask to fetch of a remote: everything, these refs, or with an empty list nothing. */
   readonly wanted: (remote: string) => 'all' | readonly string[];
   readonly needsDefault: (remote: string) => boolean;
   /** A fetch has failed, and the last fetched refs stand in. */
@@ -23,87 +23,72 @@ export interface SessionOptions {
 
 export interface SessionRepository extends Repository {
   readonly gitDir: string;
-  /** Its last fetched refs, with no network. */
-  known(): Refs | undefined;
-  /** How far this run has fetched it. */
-  readonly fetched: () => 'nothing' | 'some' | 'all' | 'failed';
-  /** Clones it again, once a run. */
-  heal(): Promise<Refs>;
-}
-
-export interface Session extends Repositories {
-  open(remote: string, parent?: string): SessionRepository;
-  opened(): SessionRepository[];
+  readonly fetcher: Fetcher;
 }
 
 /** The remotes as one run sees them. */
-export function openSession(options: SessionOptions): Session {
-  const repositories = new Map<string, SessionRepository>();
-  const session: Session = {
-    opened: () => [...repositories.values()],
-    open(remote, parent) {
-      // Asked each time: whether a URL is trusted depends on who names it.
-      const access = accessTo(options.config, remote, parent);
-      const url = publicUrl(remote);
-      let repository = repositories.get(url);
-      if (repository === undefined) {
-        const { config, mirrors, signal, meanwhile } = options;
-        const fetch = {
-          mirror: mirrors.of(url),
-          access,
-          timeout: config.git_timeout,
-          signal,
-          meanwhile,
-          needsDefault: options.needsDefault(url),
-        };
-        repositories.set(url, (repository = openRepository(url, fetch, options, session)));
-      }
-      return repository;
-    },
-  };
-  return session;
+export interface Session extends Repositories {
+  /** By remote. The lanes of a session share them. */
+  readonly fetchers: ReadonlyMap<string, Fetcher>;
+  open(remote: string, parent?: string): SessionRepository;
+  /** A remote's refs as any run has last fetched them. */
+  remembered(remote: string): Refs | undefined;
+  /** The same session for a protected environment, which downloads only what it needs, and waits for no other. */
+  urgent(): Session;
 }
 
-function openRepository(remote: string, fetch: Fetch, options: SessionOptions, session: Session): SessionRepository {
-  const { mirror, access, signal, timeout } = fetch;
-  let fetched: ReturnType<SessionRepository['fetched']> = 'nothing';
-  let failure: unknown;
-  let current: Promise<Refs> | undefined;
-  let all: Promise<Refs> | undefined;
-  let healing: Promise<Refs> | undefined;
-
-  function fallBack(error: unknown): Refs {
-    signal.throwIfAborted();
-    fetched = 'failed';
-    failure = error;
-    const known = mirror.refs();
-    if (known === undefined) throw error;
-    options.stale({ ...toProblem(error), remote });
-    return known;
-  }
-
-  function allRefs(): Promise<Refs> {
-    const whole = async (): Promise<Refs> => {
-      const refs = await fetchAll(fetch);
-      fetched = 'all';
-      return refs;
+export function openSession(options: SessionOptions): Session {
+  const { config, mirrors, signal, meanwhile } = options;
+  const fetchers = new Map<string, Fetcher>();
+  const lane = (isUrgent: boolean): Session => {
+    const session: Session = {
+      fetchers,
+      urgent: () => urgent,
+      remembered: (remote) => mirrors.of(remote).refs(),
+      open(url, parent) {
+        // Asked each time: whether a URL is trusted depends on who names it.
+        const access = accessTo(config, url, parent);
+        const remote = publicUrl(url);
+        let fetcher = fetchers.get(remote);
+        if (fetcher === undefined) {
+          const [mirror, needsDefault] = [mirrors.of(remote), options.needsDefault(remote)];
+          const fetch = { mirror, access, timeout: config.git_timeout, signal, meanwhile, needsDefault };
+          fetcher = new Fetcher(fetch, (error) => options.stale({ ...toProblem(error), remote }));
+          fetchers.set(remote, fetcher);
+        }
+        return openRepository(remote, fetcher, () => options.wanted(remote), session, isUrgent);
+      },
     };
-    return (current = all ??= whole().catch(fallBack));
+    return session;
+  };
+  const urgent = lane(true);
+  return lane(false);
+}
+
+function openRepository(
+  remote: string,
+  fetcher: Fetcher,
+  hinted: () => 'all' | readonly string[],
+  repositories: Repositories,
+  isUrgent: boolean,
+): SessionRepository {
+  const { mirror, access, signal, timeout } = fetcher.fetch;
+  const freshRefs = (names: readonly string[]): Promise<Refs> => (isUrgent ? fetcher.only(names) : fetcher.all());
+
+  function refs(names: readonly string[]): Promise<Refs> {
+    const wanted = hinted();
+    if (wanted === 'all') return freshRefs(names);
+    const head = names.includes('HEAD') && `refs/heads/${mirror.refs()?.head}`;
+    return fetcher.some(isUrgent ? wanted.filter((ref) => ref === head || names.includes(ref)) : wanted, isUrgent);
   }
 
-  async function hintedRefs(): Promise<Refs> {
-    const wanted = options.wanted(remote);
-    const known = mirror.refs();
-    if (known === undefined || wanted === 'all') return allRefs();
-    if (wanted.length === 0) return known;
-    try {
-      const refs = await fetchSome(fetch, known, wanted);
-      fetched = 'some';
-      return refs;
-    } catch (error) {
-      // A remote that hangs would only hang again.
-      return toProblem(error).code === 'remote_timeout' ? (all = Promise.resolve(fallBack(error))) : allRefs();
-    }
+  async function tag(name: string): Promise<string | undefined> {
+    // A push of that very tag is news that it has moved.
+    const [ref, wanted] = [`refs/tags/${name}`, hinted()];
+    const known = wanted !== 'all' && wanted.includes(ref) ? await refs([ref]) : mirror.refs();
+    const commit = known?.tags.get(name) ?? (await freshRefs([ref])).tags.get(name);
+    if (commit === undefined && fetcher.state === 'failed') throw fetcher.failure;
+    return commit;
   }
 
   async function local(id: string): Promise<string | undefined> {
@@ -117,38 +102,31 @@ function openRepository(remote: string, fetch: Fetch, options: SessionOptions, s
     if (!looksLikeCommit(id)) return undefined;
     let commit = await local(id);
     if (commit !== undefined) return commit;
-    await allRefs();
+    const isAlone = isUrgent && id.length >= 40 && mirror.exists() && fetcher.state !== 'failed';
+    await (isAlone ? fetcher.commit(id).catch((error: unknown) => fetcher.after(error)) : fetcher.all());
     commit = await local(id);
-    if (commit === undefined && fetched === 'failed') throw failure;
-    if (commit !== undefined || id.length < 40) return commit;
-    await fetchCommit(fetch, id).catch(() => signal.throwIfAborted());
+    if (commit === undefined && fetcher.state === 'failed') throw fetcher.failure;
+    if (commit !== undefined || id.length < 40 || isAlone) return commit;
+    // No branch or tag reaches it.
+    await fetcher.commit(id).catch(() => signal.throwIfAborted());
     return local(id);
   }
 
   return {
     remote,
     gitDir: mirror.gitDir,
-    known: () => mirror.refs(),
-    fetched: () => fetched,
-    allRefs,
+    fetcher,
+    refs,
+    freshRefs,
+    isFresh: (ref) => fetcher.isFresh(ref),
+    tag,
     findCommit,
-    refs: () => (current ??= hintedRefs()),
-    async tag(name) {
-      // A push of that very tag is news that it has moved.
-      const wanted = options.wanted(remote);
-      const pushed = wanted !== 'all' && wanted.includes(`refs/tags/${name}`);
-      const known = pushed ? await (current ??= hintedRefs()) : mirror.refs();
-      const commit = known?.tags.get(name) ?? (await allRefs()).tags.get(name);
-      if (commit === undefined && fetched === 'failed') throw failure;
-      return commit;
-    },
     commit: (id) => readCommit(mirror.objects, id),
     async tree(commit) {
       mirror.markUsed();
       const tree = await mirror.treeOf(commit);
-      return expand(tree, { access, gitDir: mirror.gitDir, timeout, signal, commit, repositories: session });
+      return expand(tree, { access, gitDir: mirror.gitDir, timeout, signal, isUrgent, commit, repositories });
     },
     file: (commit, path) => readSmallFile(mirror.objects, commit, path),
-    heal: () => (healing ??= fetchAll(fetch, { afresh: true })),
   };
 }

@@ -31,3 +31,9 @@ export interface Layer {
   readonly info: LayerInfo;
   readonly tree: Folder;
 }
+
+/** Whether two lists of layers give the same files, whichever refs led to them. */
+export function sameContent(a: readonly LayerInfo[], b: readonly LayerInfo[]): boolean {
+  const content = ({ commit, version, root, mount }: LayerInfo): unknown => [commit, version, root, mount];
+  return JSON.stringify(a.map(content)) === JSON.stringify(b.map(content));
+}

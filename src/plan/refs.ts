@@ -24,6 +24,10 @@ export function resolveRef(refs: Refs, name: string): ResolvedRef | undefined {
   return undefined;
 }
 
+export function commitOf(refs: Refs | undefined, name: string): string | undefined {
+  return refs && resolveRef(refs, name)?.commit;
+}
+
 export function shortName(ref: string): string {
   return ref.replace(/^refs\/(heads|tags)\//, '');
 }

@@ -81,7 +81,7 @@ export class Catalog {
     return this.folder(id);
   }
 
-  /** Appends these manifests and all new stamps. The caller flushes the file. */
+  /** Under the lock, like `addStamp` and `compact`. Appends these manifests and all new stamps. The caller flushes the file. */
   save(manifests: readonly Folder[]): void {
     this.refresh();
     const text = this.lines(this.unsaved, manifests, (id) => this.places.has(id));
@@ -91,6 +91,15 @@ export class Catalog {
     fs.appendFileSync(this.file, text);
     this.unsaved = [];
     this.refresh();
+  }
+
+  /** Another process must not give the same content another stamp. If this fails, the next `save` says why. */
+  saveStamps(): void {
+    try {
+      if (this.unsaved.length > 0) this.save([]);
+    } catch {
+      // They stay unsaved.
+    }
   }
 
   /** Drops all but these manifests and stamps, if that makes it smaller by a third. */

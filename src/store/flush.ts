@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { promisify } from 'node:util';
 import { runCommand } from '../system/command.js';
+import { ifExists } from '../system/files.js';
 import { encodeName } from '../system/names.js';
 
 const fsync = promisify(fs.fsync);
@@ -18,7 +19,9 @@ export async function flush(dir: string, paths: readonly string[]): Promise<void
 }
 
 async function flushOne(path: string): Promise<void> {
-  const fd = fs.openSync(encodeName(path), 'r');
+  // An entry may have been collected since it was written.
+  const fd = ifExists(() => fs.openSync(encodeName(path), 'r'));
+  if (fd === undefined) return;
   try {
     await fsync(fd);
   } finally {

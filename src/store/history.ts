@@ -33,7 +33,7 @@ export function readHistory(dir: string, environment: string, live?: Generation)
 }
 
 /** Notes what has replaced `old`: a generation, or its removal. */
-export function addHistory(home: Home, old: Generation | undefined, next: Generation | Removal): void {
+export function addHistory(home: Home, old: Generation | undefined, next: Generation | Cause): void {
   const environment = 'id' in next ? next.environment : old?.environment;
   if (environment === undefined) return;
   const entries = readHistory(home.dir, environment, old);
@@ -47,7 +47,8 @@ export function addHistory(home: Home, old: Generation | undefined, next: Genera
   writeAtomically(historyPath(home.dir, environment), lines.reverse().join(''), { owner: home.owner });
 }
 
-interface Removal {
+/** Of a removal. */
+export interface Cause {
   readonly trigger: string;
   readonly run: string;
 }

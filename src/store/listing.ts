@@ -10,6 +10,11 @@ export class Listing {
 
   constructor(private readonly dir: string) {}
 
+  /** As it was last read, for a guess that has to cost nothing. */
+  last(): ReadonlyMap<string, Occupant> {
+    return this.occupants ?? this.current();
+  }
+
   current(): ReadonlyMap<string, Occupant> {
     const stamp = this.settledStamp();
     if (this.occupants === undefined || stamp === undefined || stamp !== this.stamp) {

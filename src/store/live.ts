@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { directoryOf } from '../plan/naming.js';
 import { ifExists, readJson } from '../system/files.js';
 import type { Generation } from './generation.js';
@@ -33,6 +33,11 @@ export function readOccupants(dir: string, earlier?: ReadonlyMap<string, Occupan
     if (occupant !== undefined) occupants.set(entry.name, occupant);
   }
   return occupants;
+}
+
+export function readOccupant(dir: string, name: string): Occupant | undefined {
+  const stats = ifExists(() => lstatSync(`${dir}/${name}`, { throwIfNoEntry: false }));
+  return stats && (stats.isSymbolicLink() ? readLink(dir, name, undefined) : notALink);
 }
 
 export function readRecord(dir: string, id: string): Generation | undefined {

@@ -1,6 +1,6 @@
 import type { Config } from '../config/schema.js';
 import type { LayerInfo } from '../plan/layer.js';
-import { homeOf, readTwin, type Home } from './twin-file.js';
+import { homeOf, readTwin, type Home, type Twin } from './twin-file.js';
 
 /** Holds an environment at fixed layers. It names commits and versions only, so any node can build it. */
 export interface Pin {
@@ -10,33 +10,36 @@ export interface Pin {
   readonly pinned_at: string;
 }
 
-export const pinsName = 'pins.json';
+const fileName = 'pins.json';
 type Stored = readonly (readonly [environment: string, pin: Pin])[];
 
 /** A target's pins, by environment. */
 export function readPins(config: Config, target: string): Map<string, Pin> {
   const dir = config.targets[target]?.dir;
-  return new Map(
-    dir === undefined ? [] : readTwin<Stored>(homeOf(config.state_dir, dir), pinsName, { precious: true }).value,
-  );
+  return dir === undefined ? new Map<string, Pin>() : pinsOf(homeOf(config.state_dir, dir));
 }
 
-export interface Pins {
-  readonly all: ReadonlyMap<string, Pin>;
-  set(environment: string, pin: Pin | undefined): void;
+export function pinsOf(home: Home): Map<string, Pin> {
+  return new Map(open(home).value);
 }
 
-/** For the holder of the lock. With `mend`, a lost copy is written again. */
-export function openPins(home: Home, mend: boolean): Pins {
-  const twin = readTwin<Stored>(home, pinsName, { precious: true });
-  const all = new Map(twin.value);
-  if (mend && twin.needsMending) twin.save([...all], { durable: true });
-  return {
-    all,
-    set(environment, pin) {
-      if (pin === undefined) all.delete(environment);
-      else all.set(environment, pin);
-      twin.save([...all], { durable: true });
-    },
-  };
+/** Under the lock. Gives the pin that it has replaced. */
+export function setPin(home: Home, environment: string, pin: Pin | undefined): Pin | undefined {
+  const twin = open(home);
+  const pins = new Map(twin.value);
+  const before = pins.get(environment);
+  if (pin === undefined) pins.delete(environment);
+  else pins.set(environment, pin);
+  if (pin ?? before) twin.save([...pins], { durable: true });
+  return before;
+}
+
+/** Under the lock. Writes a lost copy again. */
+export function mendPins(home: Home): void {
+  const twin = open(home);
+  if (twin.needsMending) twin.save(twin.value ?? [], { durable: true });
+}
+
+function open(home: Home): Twin<Stored> {
+  return readTwin<Stored>(home, fileName, { precious: true });
 }

@@ -1,10 +1,10 @@
 import { chmodSync, chownSync, closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { BriefLock } from '../system/brief-lock.js';
 import { makeFolder, writeAtomically, type Owner } from '../system/files.js';
-import { takeLock } from '../system/lock.js';
 import { Catalog } from './catalog.js';
 import { checkFormat, formatVersion, storePath } from './layout.js';
-import type { Spare } from './spares.js';
+import { Listing } from './listing.js';
 
 export interface StoreOptions {
   readonly dir: string;
@@ -15,39 +15,53 @@ export interface StoreOptions {
   readonly absoluteLinks: boolean;
 }
 
-/** One `<dir>/.gitroots`. Whatever changes it holds `lockStore`. */
+/** One `<dir>/.gitroots`. */
 export interface Store extends StoreOptions {
+  /** Covers each switch, and each write to what processes share: the catalog, pins, history and the master's state. */
+  readonly lock: BriefLock;
   readonly catalog: Catalog;
-  /** By pool. */
-  readonly spares: Map<string, Spare>;
+  readonly listing: Listing;
+  /** Entries that are written but not yet flushed, by pool. */
+  readonly unflushed: Map<string, Set<string>>;
+  /** The generations that this process is building. */
+  readonly building: Set<string>;
 }
 
+/** It touches nothing. The store is made when its lock is first taken. */
 export function openStore(options: StoreOptions): Store {
-  return { ...options, catalog: new Catalog(storePath(options.dir, 'catalog'), options.owner), spares: new Map() };
+  const { dir, owner } = options;
+  const root = storePath(dir);
+  const catalog = new Catalog(join(root, 'catalog'), owner);
+  const lock = new BriefLock(join(root, 'lock'), {
+    prepare: () => void lockFile(options, 'lock'),
+    taken() {
+      if (!checkFormat(root)) writeAtomically(join(root, 'format'), `${formatVersion}\n`, { owner, durable: true });
+      protect(root, owner);
+      makeFolder(join(root, 'generations'), { owner });
+      catalog.refresh();
+    },
+    leaving: () => catalog.saveStamps(),
+  });
+  return { ...options, lock, catalog, listing: new Listing(dir), unflushed: new Map(), building: new Set() };
 }
 
-/** Makes the store if it is missing, waits until no other run can change it, and gives the function that ends that. */
-export async function lockStore(store: Store, signal: AbortSignal): Promise<() => void> {
-  const { dir, owner } = store;
-  const root = storePath(dir);
-  const lock = join(root, 'lock');
-  checkFormat(root);
-  if (!existsSync(lock)) {
+/** Gives back its descriptors. It opens them again if it is used again. */
+export function closeStore({ lock, catalog }: Store): void {
+  lock.release();
+  catalog.close();
+}
+
+/** The path of a lock in the store, which is made if it is missing. */
+export function lockFile({ dir, owner }: StoreOptions, name: string): string {
+  const file = storePath(dir, name);
+  checkFormat(storePath(dir));
+  if (!existsSync(file)) {
     makeFolder(dir, { owner });
-    makeFolder(root, { owner, mode: 0o750 });
-    closeSync(openSync(lock, 'a', 0o600));
-    if (owner) chownSync(lock, owner.uid, owner.gid);
+    makeFolder(storePath(dir), { owner, mode: 0o750 });
+    closeSync(openSync(file, 'a', 0o600));
+    if (owner) chownSync(file, owner.uid, owner.gid);
   }
-  const unlock = await takeLock(lock, signal);
-  try {
-    if (!checkFormat(root)) writeAtomically(join(root, 'format'), `${formatVersion}\n`, { owner, durable: true });
-    protect(root, owner);
-    makeFolder(join(root, 'generations'), { owner });
-    return unlock;
-  } catch (error) {
-    unlock();
-    throw error;
-  }
+  return file;
 }
 
 export function isOwnedBy(stats: { uid: number; gid: number }, owner: Owner | undefined): boolean {

@@ -1,13 +1,16 @@
+import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Folder, Node } from '../plan/manifest.js';
 import { changes, walk, type Change } from '../plan/paths.js';
-import { entryName, modeOf, poolPath, type ContentSupply, type OnEdited } from './content.js';
+import { entryName, modeOf, poolPath, sharedPool, type ContentSupply, type OnEdited } from './content.js';
 import type { Finding } from './disk/inspect.js';
-import { step } from './disk/jobs.js';
+import { step } from './disk/work.js';
 import { onDisk } from './disk/threads.js';
+import type { Generation } from './generation.js';
+import { generationPath, recordPath } from './layout.js';
 import type { Store } from './store.js';
 
-export interface TreeOrder {
+export interface TreeSpec {
   readonly path: string;
   readonly pool: string;
   readonly manifest: Folder;
@@ -19,13 +22,13 @@ export interface TreeOrder {
 }
 
 /** Makes the tree of a manifest, and gives the paths that have to be flushed for it to last. */
-export async function buildTree(store: Store, supply: ContentSupply, order: TreeOrder): Promise<string[]> {
-  const { path: root, pool, manifest, from, isPrivate = false } = order;
+export async function buildTree(store: Store, supply: ContentSupply, spec: TreeSpec): Promise<string[]> {
+  const { path: root, pool, manifest, from, isPrivate = false } = spec;
   const edits: Change[] = from ? [...changes(from, manifest)] : [{ path: '', after: manifest }];
   await supply.provide(
     pool,
     edits.flatMap(({ path, after }) => (after ? [[path, after] as const] : [])),
-    order.onEdited,
+    spec.onEdited,
   );
 
   const copies = store.copies || isPrivate;
@@ -45,13 +48,22 @@ export async function buildTree(store: Store, supply: ContentSupply, order: Tree
     if (before?.kind === 'folder') files += before.count;
     if (after) add(path, after);
   }
+  // A protected environment waits for no other's thread.
+  const isUrgent = pool !== sharedPool;
   const owner = isPrivate ? undefined : store.owner;
-  await onDisk({ type: 'build', root, pool: poolPath(store, pool), copies, owner, steps }, files);
+  await onDisk({ type: 'build', root, pool: poolPath(store, pool), copies, owner, steps }, files, isUrgent);
   return [...written];
 }
 
-/** How the tree at `root` differs from its manifest. */
-export function inspectTree(store: Store, root: string, manifest: Folder, readsAll: boolean): Promise<Finding[]> {
+/** How a generation's tree differs from its manifest. One that has expired meanwhile has no findings. */
+export async function inspectTree(
+  store: Store,
+  { id, pool }: Generation,
+  manifest: Folder,
+  readsAll: boolean,
+): Promise<Finding[]> {
+  const root = generationPath(store.dir, id);
+  const isKept = (): boolean => existsSync(recordPath(store.dir, id));
   store.catalog.refresh();
   let expected = '';
   let files = manifest.count;
@@ -64,7 +76,13 @@ export function inspectTree(store: Store, root: string, manifest: Folder, readsA
       expected += `${path}\0${node.kind === 'link' ? `l${node.target}` : 'd'}\0`;
     }
   }
-  return onDisk({ type: 'inspect', root, readsAll, expected }, files);
+  try {
+    const findings = await onDisk({ type: 'inspect', root, readsAll, expected }, files, pool !== sharedPool);
+    return isKept() ? findings : [];
+  } catch (error) {
+    if (isKept()) throw error;
+    return [];
+  }
 }
 
 /** `files` is about how many it holds, if that is known. */

@@ -26,11 +26,13 @@ export interface Twin<T> {
 }
 
 /** With `precious`, files that exist but cannot be read are an error, and not an absent value. */
-export function readTwin<T>(home: Home, name: string, { precious = false } = {}): Twin<T> {
+export function readTwin<T>(
+  home: Home,
+  name: string,
+  { precious = false, texts = twinTexts(home, name) } = {},
+): Twin<T> {
   const [inStore, inState] = pathsOf(home, name);
-  const copies = [...new Set(twinTexts(home, name))].map((text) =>
-    parseJson<{ revision: number; value: T }>(text ?? ''),
-  );
+  const copies = [...new Set(texts)].map((text) => parseJson<{ revision: number; value: T }>(text ?? ''));
   const newest = copies.reduce((a, b) => ((b?.revision ?? 0) > (a?.revision ?? 0) ? b : a));
   if (precious && newest === undefined && [inStore, inState].some((path) => existsSync(path))) {
     throw new Failure(

@@ -1,5 +1,6 @@
 import type { LayerInfo } from '../plan/layer.js';
 import { isValidRef } from '../plan/refs.js';
+import type { Generation } from '../store/index.js';
 import type { Hint } from './run.js';
 import type { Source } from './target.js';
 
@@ -7,7 +8,7 @@ export function isPush({ refs, remotes, branch }: Hint): boolean {
   return refs !== undefined || remotes !== undefined || branch !== undefined;
 }
 
-/** A `retry` only finishes what is owed. */
+/** A `retry` only finishes what is pending. */
 export function isFull(hint: Hint): boolean {
   return !isPush(hint) && hint.trigger !== 'retry';
 }
@@ -39,6 +40,19 @@ export function touches(hint: Hint, layer: LayerInfo): boolean {
   return (
     layer.kind !== 'source' || hint.refs === undefined || (layer.ref !== undefined && hint.refs.includes(layer.ref))
   );
+}
+
+/** Whether a hint asks for a look at this environment. */
+export function concernsGeneration(hint: Hint, { environment, branch, layers }: Generation): boolean {
+  if (hint.branch !== undefined) return hint.branch === branch || hint.branch === environment;
+  const isPushed = ({ ref }: LayerInfo): boolean => hint.refs?.includes(ref ?? '') ?? true;
+  return isFull(hint) || layers.some((layer) => touches(hint, layer) && isPushed(layer));
+}
+
+/** Whether it names only refs that these protected environments follow. */
+export function isUrgent(hint: Hint, live: readonly Generation[]): boolean {
+  const parts = hint.branch === undefined ? (hint.refs ?? []).map((ref) => ({ ...hint, refs: [ref] })) : [hint];
+  return parts.length > 0 && parts.every((part) => live.some((generation) => concernsGeneration(part, generation)));
 }
 
 function concerns(hint: Hint, remote: string): boolean {

@@ -1,53 +1,61 @@
-import { repeatRest, takeReading } from './at-rest.js';
-import { restoreLost } from './lost.js';
-import { withPushesAhead } from './overtaking.js';
-import type { RunState } from './run-state.js';
-import { announce } from './steps/after.js';
-import { configure, previewConfig } from './steps/configure.js';
-import { deploy } from './steps/deploy.js';
-import { fetchSources } from './steps/fetch.js';
-import { flushCaches } from './steps/notify.js';
-import { makePlan, type Plan } from './steps/plan.js';
-import { prune, reportLeaving } from './steps/prune.js';
-import { reclaimAndRetry } from './steps/reclaim.js';
-import { restartIfOwed } from './steps/restart.js';
+import { readSnapshot } from '../store/index.js';
+import type { Context, JobContext } from './context.js';
+import { claim } from './current.js';
+import { rehearse } from './manifest.js';
+import type { Telling } from './telling.js';
+import { after } from './steps/after.js';
+import { check } from './steps/check.js';
+import { configure } from './steps/configure.js';
+import { fetch, withLatestRefs } from './steps/fetch.js';
+import { gate } from './steps/gate.js';
+import { plan } from './steps/plan.js';
+import { describeRemovals, markLeaving, prune } from './steps/prune.js';
+import { resolve } from './steps/resolve.js';
+import { restart } from './steps/restart.js';
+import { stage } from './steps/stage.js';
+import { switchLive } from './steps/switch.js';
+import type { Job, Outcome, Plan, Scope } from './values.js';
 
-/** hint → fetch → plan → stage → validate → switch → configure → notify → prune */
-export async function sync(run: RunState, only?: ReadonlySet<string>): Promise<void> {
-  const sources = await fetchSources(run);
-  // Only now, so that a remote which hangs holds up no rollback.
-  await run.lock();
-  run.reading = takeReading(run);
-  run.atRest = repeatRest(run);
-  if (run.atRest) return;
-  await restoreLost(run);
-  const plan = await run.report.time('plan', () => makePlan(run, sources, { only }));
-  const { orders } = plan;
-  if (orders.length > 1 && !run.dryRun) await withPushesAhead(run, orders, (claims) => deploy(run, orders, claims));
-  else await deploy(run, orders);
-  await reclaimAndRetry(run, orders);
-  await (run.dryRun ? preview(run, plan) : tellMaster(run, plan));
+/** First, once for a run. */
+export async function findJobs(scope: Scope, context: Context): Promise<Plan> {
+  const sources = await fetch(scope, context);
+  return context.watch({ step: 'plan', waitingFor: 'the plan' }, () => {
+    const snapshot = readSnapshot(context.target.store);
+    return plan(context.target, scope, withLatestRefs(sources, context), snapshot);
+  });
 }
 
-/** Each step here works from what is on disk, so it also finishes what an earlier run left undone. */
-export async function tellMaster(run: RunState, plan: Plan): Promise<void> {
-  const { report } = run;
-  const { told } = run.ledger();
-  // Where no file lists the environments, one flush or restart serves for their removal too.
-  if (run.target.configFile === undefined) await report.attempt('prune', () => prune(run));
-  await report.attempt('notify', () => flushCaches(run));
-  const configured = await report.attempt('configure', () => configure(run, plan));
-  const restarted = await report.attempt('notify', () => restartIfOwed(run));
-  if (configured && restarted && told.leaving.length > 0) {
-    await report.attempt('prune', () => prune(run));
-    await report.attempt('notify', () => flushCaches(run));
+/** Then each job by itself. If a step throws, the environment stays as it is. */
+export async function deploy(job: Job, context: JobContext): Promise<Outcome> {
+  const candidate = await resolve(job, context);
+  if (candidate.fingerprint === job.live?.fingerprint && job.reason !== 'repair')
+    return { action: 'unchanged', live: job.live };
+  await gate(candidate, context);
+  if (context.cause.isDryRun) return rehearse(candidate, context);
+  const builtByAnother = await claim(candidate, context);
+  if (builtByAnother) return { action: 'unchanged', live: builtByAnother };
+  const staged = await stage(candidate, context);
+  try {
+    await check(candidate, staged, context);
+    return await switchLive(candidate, staged, context);
+  } catch (error) {
+    await context.builds.discard(staged);
+    throw error;
   }
-  for (const name of told.leaving) reportLeaving(run, name, 'held');
-  await report.attempt('after', () => announce(run));
-  run.ledger().save();
 }
 
-async function preview(run: RunState, plan: Plan): Promise<void> {
-  for (const name of run.ledger().told.leaving) reportLeaving(run, name, 'removed');
-  await run.report.attempt('configure', () => previewConfig(run, plan));
+/** Last. Each step works from what is on disk, so it also finishes what an earlier run left undone. */
+export async function tellMaster(planned: Plan, telling: Telling, context: Context): Promise<void> {
+  const { attempt, notify } = telling;
+  await attempt(() => markLeaving(planned.removals, context));
+  // Where no file lists the environments, one flush or restart serves for their removal too.
+  if (context.target.configFile === undefined) await attempt(() => prune(undefined, context));
+  await notify();
+  await telling.inMastersTurn(async (mayBeFirst) => {
+    const { dropped = [] } = await attempt(() => configure(planned, mayBeFirst, context), 'configure');
+    const { errors = [] } = await attempt(() => restart(context));
+    if (dropped.length > 0 && errors.length === 0) await attempt(() => prune(dropped, context)).then(notify);
+  });
+  await attempt(() => describeRemovals(planned.removals, context));
+  await attempt(() => after(telling.own(), context));
 }

@@ -1,40 +1,44 @@
-import { toProblem, type Problem } from '../system/errors.js';
+import type { Problem } from '../system/errors.js';
 import { redact } from '../system/secrets.js';
 import type { Drift, EnvironmentResult, Run } from './run.js';
-
-type Outcome = Omit<EnvironmentResult, 'target'>;
+import type { Notes, Result } from './values.js';
 
 const mostWarnings = 200;
 
-/** Gathers what one target's run has to tell. No secret gets past it. */
+/** Adds up what the steps of one target's run have said. No secret gets past it. */
 export class Report {
+  /** By environment. */
   readonly results = new Map<string, EnvironmentResult>();
+  readonly refused: EnvironmentResult[] = [];
   readonly warnings = new Map<string, Problem>();
   readonly errors = new Map<string, Problem>();
-  readonly drift: Drift[] = [];
+  drift: readonly Drift[] = [];
   readonly steps: Record<string, number> = {};
   readonly startedAt = new Date().toISOString();
   restarted = false;
   flushed = false;
   configDiffs: Run['config_diffs'];
 
-  constructor(readonly target: string) {}
+  constructor(
+    readonly target: string,
+    private readonly wake: (at: number) => void,
+  ) {}
 
-  /** What became of an environment. A branch that has lost a name to another needs a `key` of its own. */
-  set(outcome: Outcome, key = outcome.name): void {
-    const { message, name } = outcome;
-    const named = message !== undefined && { message: this.name({ code: '', message, environment: name }).message };
-    this.results.set(key, { target: this.target, ...outcome, ...named });
+  add({ results = [], refused = [], warnings = [], errors = [], drift = [], ...notes }: Notes): void {
+    for (const result of results) this.set(result);
+    this.refused.push(...refused.map((result) => this.named(result)));
+    warnings.forEach(this.warn);
+    errors.forEach(this.fail);
+    if (drift.length > 0) this.drift = [...this.drift, ...drift.map((one) => ({ target: this.target, ...one }))];
+    this.restarted ||= notes.restarted ?? false;
+    this.flushed ||= notes.flushed ?? false;
+    if (notes.wakeAt !== undefined) this.wake(notes.wakeAt);
   }
 
   readonly warn = (problem: Problem): void => {
-    const named = this.name(problem);
-    if (this.warnings.size < mostWarnings) this.warnings.set(named.message, named);
-    else
-      this.warnings.set(
-        '',
-        this.name({ code: 'more_warnings', message: `Only the first ${mostWarnings} warnings are shown.` }),
-      );
+    const more = { code: 'more_warnings', message: `Only the first ${mostWarnings} warnings are shown.` };
+    const named = this.name(this.warnings.size < mostWarnings ? problem : more);
+    this.warnings.set(named.message, named);
   };
 
   readonly fail = (problem: Problem): void => {
@@ -42,14 +46,9 @@ export class Report {
     this.errors.set(named.message, named);
   };
 
-  /** Runs a step that later ones need not wait for: its failure fails the run, and gives `undefined`. */
-  async attempt<T>(step: string, work: () => T | Promise<T>): Promise<T | undefined> {
-    try {
-      return await this.time(step, work);
-    } catch (error) {
-      this.fail(toProblem(error));
-      return undefined;
-    }
+  /** The environment has a new tree or none, so the hand edits that were found in it are gone. */
+  markRepaired(environment: string): void {
+    this.drift = this.drift.map((one) => (one.environment === environment ? { ...one, repaired: true } : one));
   }
 
   async time<T>(step: string, work: () => T | Promise<T>): Promise<T> {
@@ -59,6 +58,20 @@ export class Report {
     } finally {
       this.steps[step] = Math.round(((this.steps[step] ?? 0) + performance.now() - start) * 10) / 10;
     }
+  }
+
+  private set(result: Result): void {
+    const { name, action, code, live_at } = result;
+    // A second look at what this run has switched is no news.
+    if ((action === 'unchanged' || code === 'pinned') && this.results.get(name)?.live_at !== undefined) return;
+    if (action === 'removed' || live_at !== undefined) this.markRepaired(name);
+    this.results.set(name, this.named(result));
+  }
+
+  private named(result: Result): EnvironmentResult {
+    const { message, name } = result;
+    const named = message !== undefined && { message: this.name({ code: '', message, environment: name }).message };
+    return { target: this.target, ...result, ...named };
   }
 
   private name(problem: Problem): Problem {

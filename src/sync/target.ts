@@ -3,10 +3,8 @@ import type { Config, TargetConfig } from '../config/schema.js';
 import type { SourceConfig } from '../config/sections/source.js';
 import { publicUrl } from '../git/access.js';
 import { matchesAny } from '../plan/patterns.js';
-import { checkFormat, storePath } from '../store/layout.js';
-import { Listing } from '../store/listing.js';
-import { openStore, type Store } from '../store/store.js';
-import { homeOf } from '../store/twin-file.js';
+import type { LayerInfo } from '../plan/layer.js';
+import { checkFormat, homeOf, openStore, sharedPool, storePath, type Generation, type Store } from '../store/index.js';
 import { resolveOwner } from '../system/accounts.js';
 import { createMaster } from '../targets/index.js';
 import type { Master } from '../targets/master.js';
@@ -18,7 +16,6 @@ export interface Target {
   readonly sources: readonly Source[];
   readonly master: Master;
   readonly store: Store;
-  readonly listing: Listing;
 }
 
 export interface Source {
@@ -46,7 +43,6 @@ export function openTarget(name: string, config: TargetConfig, top: Config, earl
     sources: nameSources(config.sources),
     master,
     store: same ? earlier.store : openStore(options),
-    listing: same ? earlier.listing : new Listing(config.dir),
   };
 }
 
@@ -56,6 +52,33 @@ export function isProtected({ config, master }: Target, name: string, isDefault:
     name === master.naming.base ||
     master.naming.protected.includes(name) ||
     matchesAny(config.protected, name)
+  );
+}
+
+const protectedByListing = new WeakMap<object, readonly Generation[]>();
+
+/** What was live in the protected environments when `dir` was last read. It decides only what goes first. */
+export function protectedGenerations({ store }: Target): readonly Generation[] {
+  try {
+    const occupants = store.listing.last();
+    const found =
+      protectedByListing.get(occupants) ??
+      [...occupants.values()].flatMap((one) =>
+        one.kind === 'live' && one.generation.pool !== sharedPool ? one.generation : [],
+      );
+    protectedByListing.set(occupants, found);
+    return found;
+  } catch {
+    return []; // The plan says why `dir` cannot be read.
+  }
+}
+
+export function sourceOf({ sources }: Target, layer: LayerInfo): Source | undefined {
+  const sameRemote = sources.filter(({ remote }) => remote === layer.remote);
+  return (
+    sameRemote.find(({ name }) => name === layer.name) ??
+    sameRemote[0] ??
+    sources.find(({ name }) => name === layer.name)
   );
 }
 

@@ -1,4 +1,7 @@
 import { closeSync, openSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { takePlace } from './abort.js';
 import { Failure } from './errors.js';
 import { keepAlive, killGroup, spawnGroup, type Child } from './process-group.js';
 
@@ -6,12 +9,18 @@ import { keepAlive, killGroup, spawnGroup, type Child } from './process-group.js
 // It is kept for the next lock: forking from it is several times quicker than forking from Node.
 const holderScript = `
 trap '' HUP INT TERM
-while IFS= read -r file; do
-  { flock 9 && echo held && read -r _; } 9>>"$file" || exit
+while read -r mode && IFS= read -r file; do
+  { if flock "$mode" 9; then echo held && read -r _; else [ "$?$mode" = 1-n ]; fi; } 9>>"$file" || exit
+  echo free
 done`;
 
+/** Resolves once the lock is free for others. It never rejects. */
+export type Unlock = () => Promise<void>;
+
 const idle: Child[] = [];
-const mostIdle = 4;
+const mostIdle = 6;
+/** Those who wait within this process need no shell each. */
+const lines = new Map<string, LimitFunction>();
 
 /** Runs `work` while no other holder, in any process, has `file`. Its folder must exist. */
 export async function withLock<T>(file: string, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
@@ -19,26 +28,61 @@ export async function withLock<T>(file: string, work: () => Promise<T>, signal?:
   try {
     return await work();
   } finally {
-    unlock();
+    void unlock();
   }
 }
 
-/** Waits for the lock, and gives the function that frees it. */
-export async function takeLock(file: string, signal?: AbortSignal): Promise<() => void> {
+export async function takeLock(file: string, signal?: AbortSignal): Promise<Unlock> {
+  return (await inLine(file, '-x', signal)) ?? cannotLock(file);
+}
+
+/** Like `takeLock`, but it gives nothing if somebody else has the lock. */
+export async function tryLock(file: string): Promise<Unlock | undefined> {
+  await setImmediate(); // A place that was just freed is not counted as free at once.
+  return lines.get(file)?.activeCount ? undefined : inLine(file, '-n', undefined);
+}
+
+/** Any number can share a lock. They keep out `takeLock` and `tryLock`. */
+export async function shareLock(file: string, signal?: AbortSignal): Promise<Unlock> {
+  return (await flock(file, '-s', signal)) ?? cannotLock(file);
+}
+
+async function inLine(file: string, mode: string, signal: AbortSignal | undefined): Promise<Unlock | undefined> {
+  const line = lines.get(file) ?? pLimit(1);
+  lines.set(file, line);
+  const leave = await takePlace(line, signal);
+  let unlock: Unlock | undefined;
+  try {
+    const held = (unlock = await flock(file, mode, signal));
+    return held && (() => held().then(leave));
+  } finally {
+    if (unlock === undefined) leave();
+  }
+}
+
+async function flock(file: string, mode: string, signal: AbortSignal | undefined): Promise<Unlock | undefined> {
   signal?.throwIfAborted();
   // Whoever can open the file can hold it for ever, hence the mode.
   closeSync(openSync(file, 'a', 0o600));
   const holder = idle.pop() ?? startHolder();
-  keepAlive(holder, true);
-  await acquire(holder, file, signal);
-  return () => {
+  const abort = (): void => killGroup(holder);
+  const rest = (): void => {
     keepAlive(holder, false);
-    if (idle.length < mostIdle && holder.exitCode === null && holder.signalCode === null) {
-      holder.stdin.write('\n');
-      idle.push(holder);
-    } else {
-      holder.stdin.end('\n');
-    }
+    if (idle.length < mostIdle) idle.push(holder);
+    else holder.stdin.end();
+  };
+  keepAlive(holder, true);
+  signal?.addEventListener('abort', abort);
+  const answer = await ask(holder, `${mode}\n${file}\n`);
+  signal?.removeEventListener('abort', abort);
+  signal?.throwIfAborted();
+  if (answer === undefined) cannotLock(file);
+  if (answer === 'free') {
+    rest();
+    return undefined;
+  }
+  return async () => {
+    if (await ask(holder, '\n')) rest();
   };
 }
 
@@ -51,25 +95,20 @@ function startHolder(): Child {
   return holder;
 }
 
-function acquire(holder: Child, file: string, signal: AbortSignal | undefined): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => killGroup(holder);
-    const settle = (): void => {
-      signal?.removeEventListener('abort', abort);
-      holder.stdout.off('data', held);
-      holder.off('exit', failed).off('error', failed);
+/** The holder's next line, or nothing if it has died. */
+function ask(holder: Child, text: string): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    if (holder.exitCode !== null || holder.signalCode !== null) return resolve(undefined);
+    const settle = (line: unknown): void => {
+      holder.off('exit', settle).off('error', settle).stdout.off('data', settle);
+      resolve(line instanceof Buffer ? line.toString().trim() : undefined);
     };
-    const held = (): void => {
-      settle();
-      resolve();
-    };
-    const failed = (): void => {
-      settle();
-      const advice = 'gitroots needs the flock program (util-linux) and a file system that has locks.';
-      reject(signal?.aborted ? signal.reason : new Failure('lock_failed', `Cannot lock ${file}. ${advice}`));
-    };
-    signal?.addEventListener('abort', abort);
-    holder.on('exit', failed).on('error', failed).stdout.on('data', held);
-    holder.stdin.write(`${file}\n`);
+    holder.on('exit', settle).on('error', settle).stdout.on('data', settle);
+    holder.stdin.write(text);
   });
+}
+
+function cannotLock(file: string): never {
+  const advice = 'gitroots needs the flock program (util-linux) and a file system that has locks.';
+  throw new Failure('lock_failed', `Cannot lock ${file}. ${advice}`);
 }

@@ -25,9 +25,11 @@ export interface Master {
   finish?(manifest: Folder, build: Build, context: RunContext): Promise<Folder>;
   /** Why a symlink inside the environment may not lead from one path to the other, if it may not. */
   refuseLink?(from: string, to: string): string | undefined;
+  /** Warnings about a switch from one tree to the other. `sizeOf` takes a file's id. */
+  reviewChange?(before: Folder, after: Folder, sizeOf: (id: string) => number): Problem[];
   /** The text of `config_file`, already parsed as a check. The default environment comes first, then by name. */
   render?(environments: readonly Environment[]): string;
-  /** Makes the master see environments that were switched or removed. Throwing leaves that owed. */
+  /** Makes the master see environments that were switched or removed. Throwing leaves that pending. */
   notify(environments: readonly string[], warn: Warn): Promise<Notified>;
   /** Drops what it has cached for layers other than these. */
   tidy?(inUse: readonly LayerInfo[]): Promise<void>;
@@ -46,16 +48,19 @@ export interface Environment {
   readonly path: string;
 }
 
-/** One object for a whole run, so it can key a `WeakMap` of what is done once a run. */
+/** One object for each environment that a run looks at. */
 export interface RunContext {
   readonly repositories: Repositories;
+  /** The same for a whole run, so it can key a `WeakMap` of what is done once a run. */
+  readonly run: object;
   /** True in a full resync: what floats, such as a module's latest version, is looked up again. */
   readonly refresh: boolean;
   readonly warn: Warn;
   /** Fails the run, but not the environment. */
   readonly fail: Warn;
-  /** What is live in an environment. */
-  live(environment: string): Generation | undefined;
+  readonly live: Generation | undefined;
+  /** Set if the environment may go live without news from a remote that is late. A later run then catches up. */
+  readonly catchUp?: ((remote: string) => void) | undefined;
 }
 
 export interface Build {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { print } from '../output.js';
 import { printRun } from '../print-run.js';
-import { examples } from '../program.js';
+import { configOf, examples } from '../program.js';
 
 export function define(program: Command): void {
   program
@@ -18,8 +18,13 @@ export function define(program: Command): void {
         { json, ...options }: { to?: string; target?: string; json?: boolean },
         command: Command,
       ) => {
+        // Read first: "previous" is relative to what is live now, and a push may land while the engine starts.
+        const { findEnvironment } = await import('../../engine/find-environment.js');
+        const { history } = findEnvironment(await configOf(command), name, options.target);
         const { withEngine } = await import('../engine.js');
-        const run = await withEngine(command, (engine) => engine.rollback(name, { trigger: 'cli', ...options }));
+        const run = await withEngine(command, (engine) =>
+          engine.rollback(name, { trigger: 'cli', history, ...options }),
+        );
         printRun(run, { json });
         const isPinned = run.environments.some(
           ({ action, live_at, code }) => action !== 'failed' && (live_at ?? code === 'pinned'),

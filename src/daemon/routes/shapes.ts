@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { workShape } from '../../engine/activity.js';
 import { problemShape, runShape } from '../../sync/run.js';
 
 // What the routes answer, for the OpenAPI file. A test holds real answers to these.
@@ -56,6 +57,7 @@ export const status = z
       errors: z.array(problemShape).describe('Why the config on disk is not the one in force.'),
       warnings: z.array(problemShape),
     }),
+    work: z.array(workShape).describe('What the daemon is running, and what is queued.'),
     targets: z.array(
       z.object({
         name: z.string(),

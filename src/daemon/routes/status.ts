@@ -27,7 +27,12 @@ export function statusRoutes({ engine, parts, state }: Daemon, recentStatus: () 
           errors: state.configError ? [state.configError] : [],
           warnings: state.configWarning ? [state.configWarning] : [],
         };
-        return { body: Object.assign({ ...status, ok: status.ok && !state.configError, daemon }, ...extras) as object };
+        return {
+          body: Object.assign(
+            { ...status, ok: status.ok && !state.configError, daemon, work: engine.work() },
+            ...extras,
+          ) as object,
+        };
       },
     }),
     route({

@@ -71,7 +71,7 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
   engine.events.on('hint', onHint).on('run', onRun).on('pin', onPin);
   engine.gateRestarts((target, restart, signal) => {
     resident?.changed();
-    // A run that waits holds the target's lock, so it gives way now and then. Only a daemon tries again by itself.
+    // A run that waits keeps other runs from the config file, so it gives way now and then. Only a daemon tries again by itself.
     return restarts.gate(target, restart, signal, resident ? turnLimitMs : fleet.wait_timeout * 1000);
   });
 

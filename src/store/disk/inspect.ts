@@ -4,7 +4,7 @@ import { childPath } from '../../plan/paths.js';
 import { decodeName, encodeName } from '../../system/names.js';
 import { mtimeOf, sameMtime } from '../mtimes.js';
 
-export interface InspectJob {
+export interface InspectWork {
   readonly type: 'inspect';
   readonly root: string;
   /** Whether to read every file, and not only those whose mtime is off. */
@@ -21,7 +21,7 @@ export interface Finding {
 }
 
 /** How a tree differs from what it should be. A folder that is missing or added is one finding. */
-export function inspect({ root, readsAll, expected }: InspectJob): Finding[] {
+export function inspect({ root, readsAll, expected }: InspectWork): Finding[] {
   const fields = expected.split('\0');
   const unseen = new Map<string, string>();
   for (let at = 0; at + 1 < fields.length; at += 2) unseen.set(fields[at] ?? '', fields[at + 1] ?? '');

@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import type { Finding } from './inspect.js';
-import { runJob, type Job } from './jobs.js';
+import { doWork, type DiskWork } from './work.js';
 import type { Answer } from './worker.js';
 
 export const threads = Math.min(4, availableParallelism());
@@ -16,22 +16,22 @@ const idleMs = 5000;
 const limit = pLimit(threads);
 const idle = new Map<Worker, NodeJS.Timeout>();
 
-/** Runs a job that touches about `files` files: here if they are few, or else on a worker thread. */
-export async function onDisk(job: Job, files: number): Promise<Finding[]> {
-  if (files <= fewFiles) return runJob(job);
-  const answer = await limit(() => ask(job));
+/** Does work that touches about `files` files: here if they are few, or else on a worker thread. */
+export async function onDisk(work: DiskWork, files: number, isUrgent = false): Promise<Finding[]> {
+  if (files <= fewFiles) return doWork(work);
+  const answer = await (isUrgent ? ask(work) : limit(ask, work));
   if ('findings' in answer) return answer.findings;
   throw Object.assign(new Error(answer.message), { code: answer.code });
 }
 
-async function ask(job: Job): Promise<Answer> {
+async function ask(work: DiskWork): Promise<Answer> {
   const [waiting] = idle.keys();
   const worker =
     waiting ?? new Worker(new URL('worker.js', import.meta.url), { resourceLimits: { maxYoungGenerationSizeMb: 4 } });
   clearTimeout(idle.get(worker));
   idle.delete(worker);
   worker.ref();
-  worker.postMessage(job);
+  worker.postMessage(work);
   const [answer] = (await once(worker, 'message')) as [Answer];
   const retire = (): void => {
     idle.delete(worker);

@@ -1,43 +1,95 @@
-import { readRecord } from '../../store/live.js';
+import { liveIn, readMasterState, readRecord, sharedPool, type MasterState, type Store } from '../../store/index.js';
 import { label, runCommand } from '../../system/command.js';
+import type { Problem } from '../../system/errors.js';
+import { tryLock } from '../../system/lock.js';
 import { readOnlyPrefix } from '../../system/read-only.js';
-import { describeChange } from '../change.js';
-import type { RunState } from '../run-state.js';
+import { describeChange, laneFile, takeLane } from '../commands.js';
+import type { Context } from '../context.js';
+import { saveMasterState } from '../master-state.js';
+import type { Notes } from '../values.js';
 
 /**
- * Runs the `after` commands for each environment whose change the master now serves. They run at least once for a
- * change: again if the run was killed, but not if they failed.
+ * Runs the `after` commands for each environment, or for `only` these, whose change the master now serves. They run at
+ * least once for a change: again if the run was killed, but not if they failed.
  */
-export async function announce(run: RunState): Promise<void> {
-  const { config, store } = run.target;
-  const ledger = run.ledger();
-  const { told, live } = ledger;
-  if (told.restart?.forCode && config.after.length > 0) return;
-  for (const name of new Set([...told.announced.keys(), ...told.environments.keys()])) {
-    const [was, is] = [told.announced.get(name), told.environments.get(name)];
-    if (was === is || is !== live.get(name)?.id) continue;
-    if (config.after.length > 0) {
-      // The master knows nothing of a new environment until it has restarted.
-      if (was === undefined && (told.restart || told.rejected)) continue;
-      await runCommands(run, name, was === undefined ? undefined : readRecord(store.dir, was));
-    }
-    if (is === undefined) told.announced.delete(name);
-    else told.announced.set(name, is);
-    if (config.after.length > 0) ledger.save();
+export async function after(only: ReadonlySet<string> | undefined, context: Context): Promise<Notes> {
+  const { target, cause } = context;
+  const { store, config } = target;
+  const state = readMasterState(store);
+  const names = [...(only ?? new Set([...state.announced.keys(), ...state.environments.keys()]))].filter(
+    (name) => state.announced.get(name) !== state.environments.get(name),
+  );
+  if (names.length === 0) return {};
+  if (config.after.length === 0) {
+    await saveMasterState(context, ({ environments, announced }) => {
+      for (const name of names) if (environments.get(name) !== '') copy(name, environments.get(name), announced);
+    });
+    return {};
   }
+  // A rollback returns at once. The daemon runs the commands next.
+  if (cause.task === 'rollback' && !cause.triggers.includes('cli')) return { wakeAt: Date.now() };
+
+  const [errors, warnings]: [Problem[], Problem[]] = [[], []];
+  const due = names.filter((name) => isDue(store, state, name));
+  const lane = async (isProtected: boolean): Promise<void> => {
+    for (const environment of due.filter((name) => isInProtectedLane(store, state, name) === isProtected)) {
+      const unlock = await (cause.task === 'rollback'
+        ? tryLock(laneFile(context, isProtected))
+        : takeLane(context, 'after', environment, isProtected));
+      if (unlock) errors.push(...(await announce(environment, context).finally(unlock)));
+      else warnings.push({ ...laneIsBusy, environment });
+    }
+  };
+  for (const ended of await Promise.allSettled([lane(true), lane(false)]))
+    if (ended.status === 'rejected') throw ended.reason;
+  return { errors, warnings };
 }
 
-async function runCommands(run: RunState, environment: string, old: ReturnType<typeof readRecord>): Promise<void> {
-  const next = run.ledger().live.get(environment);
+const laneIsBusy = {
+  code: 'after_waiting',
+  message: 'Another command is running, so the "after" commands are left to the next sync.',
+};
+
+function isDue(store: Store, { announced, environments, restart, rejected }: MasterState, name: string): boolean {
+  const [was, is] = [announced.get(name), environments.get(name)];
+  // The master knows nothing of a new environment until it has restarted.
+  const isServed = !restart?.forCode && (was !== undefined || !(restart ?? rejected));
+  return was !== is && isServed && is === liveIn(store, name)?.id;
+}
+
+function isInProtectedLane(store: Store, { announced, environments }: MasterState, name: string): boolean {
+  const id = environments.get(name) ?? announced.get(name) ?? '';
+  return (readRecord(store.dir, id)?.pool ?? sharedPool) !== sharedPool;
+}
+
+/** In its lane. Another run may have done it while this one waited. */
+async function announce(environment: string, context: Context): Promise<Problem[]> {
+  const { store, config } = context.target;
+  const state = readMasterState(store);
+  if (!isDue(store, state, environment)) return [];
+  const ids = [state.announced.get(environment), state.environments.get(environment)];
+  const [old, next] = ids.map((id) => (id === undefined ? undefined : readRecord(store.dir, id)));
+  const errors: Problem[] = [];
   // A repair is no news.
-  if (old && old.fingerprint === next?.fingerprint) return;
-  const change = describeChange(run, environment, old, next);
-  // Not in a user namespace, where sudo and ssh would not work.
-  const prefix = process.getuid?.() === 0 ? await readOnlyPrefix(run.target.store.dir) : [];
-  for (const [at, command] of run.target.config.after.entries()) {
-    const { ok, ending, stdout, stderr } = await runCommand([...prefix, ...command], { ...change, cwd: '/' });
-    run.stopping.throwIfAborted();
-    const message = `after[${at}], ${label(command)}, ${ending}.\n${stdout}${stderr}`.trim();
-    if (!ok) run.report.fail({ code: 'after_failed', message, environment });
+  if (!old || old.fingerprint !== next?.fingerprint) {
+    const change = { ...describeChange(context, environment, old, next), cwd: '/' };
+    // Not in a user namespace, where sudo and ssh would not work.
+    const prefix = process.getuid?.() === 0 ? await readOnlyPrefix(store.dir) : [];
+    for (const [at, command] of config.after.entries()) {
+      const name = `after[${at}], ${label(command)}`;
+      const { ok, ending, stdout, stderr } = await context.watch({ step: 'after', environment, waitingFor: name }, () =>
+        runCommand([...prefix, ...command], change),
+      );
+      context.signal.throwIfAborted();
+      if (!ok)
+        errors.push({ code: 'after_failed', message: `${name}, ${ending}.\n${stdout}${stderr}`.trim(), environment });
+    }
   }
+  await saveMasterState(context, ({ announced }) => copy(environment, ids[1], announced));
+  return errors;
+}
+
+function copy(name: string, id: string | undefined, announced: Map<string, string>): void {
+  if (id === undefined) announced.delete(name);
+  else announced.set(name, id);
 }

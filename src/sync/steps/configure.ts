@@ -1,141 +1,127 @@
-import { existsSync, readdirSync, realpathSync, rmSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { Failure } from '../../system/errors.js';
-import { copyAside } from '../../store/aside.js';
-import { linkPath } from '../../store/generations.js';
-import { lastLive } from '../../store/last-live.js';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename } from 'node:path';
+import { changeMasterState, copyAside, linkPath, readMasterState, readSnapshot } from '../../store/index.js';
+import { requireRestart, type Snapshot } from '../../store/index.js';
 import { digest } from '../../system/digest.js';
-import { ifExists, makeFolder, readText, writeAtomically } from '../../system/files.js';
+import { Failure } from '../../system/errors.js';
+import { readText } from '../../system/files.js';
 import type { Environment } from '../../targets/master.js';
-import type { RunState } from '../run-state.js';
-import type { Target } from '../target.js';
-import { lostEnvironments, oweRestart } from '../told.js';
-import type { Plan } from './plan.js';
+import { saveGoodConfig, writeConfigFile } from '../config-file.js';
+import { locked, type Context } from '../context.js';
+import { saveMasterState } from '../master-state.js';
+import type { Run } from '../run.js';
+import type { Notes, Plan } from '../values.js';
 
-/** Brings the config file in line with what is live. Gives false if the old one has to stay. */
-export function configure(run: RunState, plan: Plan): boolean {
-  const { target, report } = run;
-  const file = target.configFile;
-  const ledger = run.ledger();
-  const { told } = ledger;
-  if (told.configFile !== file) {
-    if (told.configFile !== undefined && existsSync(told.configFile)) {
-      report.warn({
-        code: 'config_moved',
-        message: `gitroots no longer writes ${told.configFile}. Remove it, or the master goes on reading it.`,
-      });
-    }
-    told.configFile = file;
-    told.written = [];
-  }
-  if (file === undefined) return true;
-  // The first one waits for a sync, so that it does not list a lone pinned environment.
-  if (run.request.task && told.written.length === 0) return false;
-  const text = render(run, plan);
-  if (text === undefined) return false;
+export interface Configured extends Notes {
+  /** The leaving environments that the file does not list. */
+  readonly dropped?: readonly string[];
+}
+
+/** In the master's turn. Brings the config file in line with what is live. */
+export async function configure(plan: Plan, mayBeFirst: boolean, context: Context): Promise<Configured> {
+  const { target, cause } = context;
+  const { store, configFile: file } = target;
+  await noteMove(context);
+  if (file === undefined) return {};
+  const snapshot = readSnapshot(store);
+  const { written, rejected, leaving: dropped } = snapshot.master;
+  if (written.length === 0 && !mayBeFirst) return {};
+  const text = render(plan, snapshot, [], dropped, context);
+  if (text === undefined) return {};
+
   const current = readText(file);
   const [wanted, found] = [digest(text), digest(current ?? '')];
   if (text === current) {
-    // With no record of what the master has read, a restart is the safe guess.
-    if (!told.written.includes(wanted)) oweRestart(told, false);
-    told.written = [wanted];
-    return true;
+    if (written.join() === wanted) return { dropped };
+    await saveMasterState(context, (state) => {
+      // With no record of what the master has read, a restart is the safe guess.
+      if (!written.includes(wanted)) requireRestart(state, false);
+      state.written = [wanted];
+    });
+    return { dropped };
   }
   // A rollback or a repair is no request to try it again.
-  if (told.rejected === wanted && run.request.task) return false;
-  if (told.rejected === wanted && !run.manual) {
+  if (rejected === wanted && cause.task) return {};
+  if (rejected === wanted && !cause.isManual) {
     throw new Failure(
       'config_rejected',
       `The master did not come back with the new ${file}, so the previous one stays. Mend the cause, then run "gitroots sync".`,
     );
   }
-  if (!told.written.includes(found)) keepForeign(run, file, current);
-
-  // Owed before it is written: a run that dies in between must not leave a changed file and no debt.
-  oweRestart(told, false);
-  told.written = [wanted, found];
-  told.rejected = undefined;
-  ledger.save({ durable: true });
-  writeConfigFile(target, file, text);
-  told.written = [wanted];
-  for (const [at, drift] of report.drift.entries())
-    if (drift.path === file) report.drift[at] = { ...drift, repaired: true };
-  return true;
+  const foreign = written.includes(found) ? {} : keepForeign(file, current, written.length === 0, context);
+  await locked(context, () => {
+    // Save the pending restart before writing the file, so that a run which dies in between loses nothing.
+    const aboutToWrite = { written: [wanted, found], rejected: undefined };
+    changeMasterState(store, (state) => requireRestart(Object.assign(state, aboutToWrite), false), { durable: true });
+    writeConfigFile(target, file, text);
+    changeMasterState(store, (state) => (state.written = [wanted]));
+  });
+  return { ...foreign, dropped };
 }
 
-export async function previewConfig(run: RunState, plan: Plan): Promise<void> {
-  const path = run.target.configFile;
-  const text = path === undefined ? undefined : render(run, plan);
-  run.report.configDiffs = [];
-  if (path === undefined || text === undefined || text === readText(path)) return;
+/** For a dry run: how the config file would change, with these environments added. */
+export async function previewConfig(
+  plan: Plan,
+  added: readonly Environment[],
+  context: Context,
+): Promise<Notes & { readonly diffs?: Run['config_diffs'] }> {
+  const { name: target, configFile: path, store } = context.target;
+  const dropped = plan.removals.map(({ name }) => name);
+  const text = path === undefined ? undefined : render(plan, readSnapshot(store), added, dropped, context);
+  if (path === undefined || text === undefined || text === readText(path)) return {};
   const { createTwoFilesPatch } = await import('diff');
   const diff = createTwoFilesPatch(path, path, readText(path) ?? '', text).replace(/^(Index: .*\n)?=+\n/, '');
-  run.report.configDiffs = [{ target: run.target.name, path, diff }];
+  return { diffs: [{ target, path, diff }] };
 }
 
-/** The last config file that the master is known to have started with. */
-export function goodConfigFile({ store }: Target): string {
-  return join(store.stateFolder, 'good-config');
-}
-
-export function keepAsGood(target: Target, text: string): void {
-  makeFolder(target.store.stateFolder, { mode: 0o700 });
-  writeAtomically(goodConfigFile(target), text);
-}
-
-export function writeConfigFile({ store }: Target, file: string, text: string): void {
-  // Through a symlink: an unprivileged daemon may own the file, but not master.d.
-  const path = ifExists(() => realpathSync(file)) ?? file;
-  makeFolder(dirname(path));
-  for (const name of readdirSync(dirname(path))) {
-    if (name.startsWith(`.${basename(path)}.`) && /\.\d+\.tmp$/.test(name))
-      rmSync(join(dirname(path), name), { force: true });
+async function noteMove(context: Context): Promise<void> {
+  const { configFile, store } = context.target;
+  const old = readMasterState(store).configFile;
+  if (old === configFile) return;
+  if (old !== undefined && existsSync(old)) {
+    const message = `gitroots no longer writes ${old}. Remove it, or the master goes on reading it.`;
+    context.warn({ code: 'config_moved', message });
   }
-  writeAtomically(path, text, { owner: store.owner, durable: true });
+  await saveMasterState(context, (state) => Object.assign(state, { configFile, written: [] }));
 }
 
-function render(run: RunState, { essential, orders }: Plan): string | undefined {
-  const { master, store } = run.target;
-  const { live, told } = run.ledger();
+function render(
+  { essential }: Plan,
+  { live, lost }: Snapshot,
+  added: readonly Environment[],
+  dropped: readonly string[],
+  { target, warn }: Context,
+): string | undefined {
+  const { master, store, configFile } = target;
   const listed = new Map<string, Environment>();
-  for (const { environment: name, branch, isDefault } of live.values())
-    listed.set(name, { name, branch, isDefault, path: linkPath(store, name) });
-  for (const [name, id] of lostEnvironments(told, live)) {
-    const { branch = name, isDefault = false } = lastLive(store, name, id) ?? {};
-    listed.set(name, { name, branch, isDefault, path: linkPath(store, name) });
-  }
-  for (const name of told.leaving) listed.delete(name);
-  for (const { name, branch, isDefault, path } of run.dryRun ? orders : []) {
-    if (run.report.results.get(name)?.action !== 'failed') listed.set(name, { name, branch, isDefault, path });
-  }
+  const list = (name: string, { branch = name, isDefault = false }: Partial<Environment> = {}): void =>
+    void listed.set(name, { name, branch, isDefault, path: linkPath(store, name) });
+  for (const [name, generation] of [...live, ...lost]) list(name, generation);
+  for (const name of dropped) listed.delete(name);
+  for (const environment of added) list(environment.name, environment);
+
   const missing = essential.find((name) => !listed.has(name));
-  if (missing !== undefined) {
-    run.report.warn({
-      code: 'config_waiting',
-      message: `${run.target.configFile} stays as it is until ${missing} is live.`,
-    });
-  }
-  if (missing !== undefined || (listed.size === 0 && told.leaving.length === 0)) return undefined;
+  if (missing !== undefined)
+    warn({ code: 'config_waiting', message: `${configFile} stays as it is until ${missing} is live.` });
+  if (missing !== undefined || listed.size + dropped.length === 0) return undefined;
   const rank = ({ name, isDefault }: Environment): number =>
     name === master.naming.base ? 0 : isDefault && !master.naming.base ? 1 : 2;
   return master.render?.([...listed.values()].sort((a, b) => rank(a) - rank(b) || (a.name < b.name ? -1 : 1)));
 }
 
 /** What somebody else has put at the config file's place is never just overwritten. */
-function keepForeign(run: RunState, file: string, current: string | undefined): void {
-  const { target, report } = run;
-  const first = run.ledger().told.written.length === 0;
+function keepForeign(file: string, current: string | undefined, isFirst: boolean, { target, cause }: Context): Notes {
   const kept =
     current === undefined
       ? undefined
-      : copyAside(target.store, run.request.id, `.config/${basename(file)}`, realpathSync(file));
-  if (first && current !== undefined) keepAsGood(target, current);
-  if (!first)
-    report.drift.push({ target: target.name, path: file, kind: kept ? 'modified' : 'missing', repaired: false, kept });
-  if (kept === undefined && first) return;
-  const what = first ? 'was not written by gitroots' : kept ? 'was edited by hand' : 'was removed';
-  report.warn({
-    code: first ? 'config_replaced' : 'drift_repaired',
-    message: `${file} ${what}, and is written anew.${kept ? ` The old text is at ${kept}.` : ''}`,
-  });
+      : copyAside(target.store, cause.id, `.config/${basename(file)}`, realpathSync(file));
+  const what = isFirst ? 'was not written by gitroots' : kept ? 'was edited by hand' : 'was removed';
+  const message = `${file} ${what}, and is written anew.${kept ? ` The old text is at ${kept}.` : ''}`;
+  if (!isFirst) {
+    const drift = { path: file, kind: kept ? 'modified' : 'missing', repaired: true, kept } as const;
+    return { drift: [drift], warnings: [{ code: 'drift_repaired', message }] };
+  }
+  if (current === undefined) return {};
+  saveGoodConfig(target, current);
+  return { warnings: [{ code: 'config_replaced', message }] };
 }

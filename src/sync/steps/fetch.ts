@@ -1,42 +1,46 @@
 import pLimit from 'p-limit';
 import { toProblem } from '../../system/errors.js';
-import type { SessionRepository } from '../../git/session.js';
-import type { SourceState } from '../../plan/environments.js';
-import { progress, type RunState } from '../run-state.js';
+import type { Context } from '../context.js';
+import { refsToFetch } from '../hints.js';
+import { waitingForRemotes } from '../layers.js';
 import type { Source } from '../target.js';
-
-export interface FetchedSource extends SourceState {
-  readonly fetched: ReturnType<SessionRepository['fetched']>;
-}
+import type { FetchedSource, Scope } from '../values.js';
 
 const atOnce = 8;
 
-/** Another run may have fetched and deployed newer commits while this one waited for the lock. */
-export function withLatestRefs(run: RunState, sources: readonly FetchedSource[]): FetchedSource[] {
-  return sources.map((source) => ({
-    ...source,
-    refs: source.refs && (run.session.open(source.config.remote).known() ?? source.refs),
-  }));
-}
-
-/** Each source with its refs: fresh ones as far as the hints ask, or with `everything` in any case. */
-export function fetchSources(run: RunState, { everything = false } = {}): Promise<FetchedSource[]> {
-  const { sources } = run.target;
-  const offline = run.request.task?.type === 'rollback';
+/** Asks each source for as much as the scope needs. A source that is down fails the run, and the others go on. */
+export function fetch(scope: Scope, context: Context): Promise<FetchedSource[]> {
+  const { sources } = context.target;
+  const session = scope.isUrgent ? context.session.urgent() : context.session;
   let done = 0;
-  const fetch = async (source: Source): Promise<FetchedSource> => {
+  const fetchOne = async (source: Source): Promise<FetchedSource> => {
     try {
-      const repository = run.session.open(source.config.remote);
-      const refs = offline ? repository.known() : await (everything ? repository.allRefs() : repository.refs());
-      return { ...source, refs, fetched: repository.fetched() };
+      const { fetcher, freshRefs } = session.open(source.config.remote);
+      const wanted = scope.fetch ?? refsToFetch(scope.hints, source.remote, sources);
+      if (wanted === 'all') await fetcher.all();
+      else if (wanted !== 'none') {
+        const refs = wanted.flatMap((one) =>
+          typeof one === 'string' ? one : one.remote === source.remote ? (one.ref ?? []) : [],
+        );
+        await (scope.fetch && refs.length > 0 ? freshRefs(refs) : fetcher.some(refs, scope.isUrgent ?? false));
+      }
+      return { ...source, refs: fetcher.fetch.mirror.refs(), fetched: fetcher.state, fresh: fetcher.freshRefs() };
     } catch (error) {
-      run.stopping.throwIfAborted();
-      run.report.fail({ ...toProblem(error), remote: source.remote });
-      return { ...source, refs: undefined, fetched: 'failed' };
+      context.signal.throwIfAborted();
+      context.fail({ ...toProblem(error), remote: source.remote });
+      return { ...source, refs: undefined, fetched: 'failed', fresh: new Set() };
     } finally {
-      progress(run, 'fetch', ++done, sources.length);
+      context.progress('fetch', ++done, sources.length);
     }
   };
-  progress(run, 'fetch', 0, sources.length);
-  return run.report.time('fetch', () => pLimit(atOnce).map(sources, fetch));
+  context.progress('fetch', 0, sources.length);
+  return context.watch(waitingForRemotes(context, 'fetch', 'the sources'), () => pLimit(atOnce).map(sources, fetchOne));
+}
+
+/** Call it after reading the snapshot: another run may have fetched and deployed newer commits since the fetch. */
+export function withLatestRefs(sources: readonly FetchedSource[], { session }: Context): FetchedSource[] {
+  return sources.map((source) => ({
+    ...source,
+    refs: source.refs && (session.remembered(source.remote) ?? source.refs),
+  }));
 }

@@ -1,29 +1,44 @@
-import { wakeBy, type RunState } from '../run-state.js';
-import { backOffMs, oweRestart } from '../told.js';
+import { liveIn, liveOf, readMasterState, requireRestart, type Generation, type Store } from '../../store/index.js';
+import { toProblem } from '../../system/errors.js';
+import type { Context } from '../context.js';
+import { backOffMs, saveMasterState } from '../master-state.js';
+import type { Notes } from '../values.js';
 
-/** Has the master drop what it has cached of each environment that is not as it was last told. */
-export async function flushCaches(run: RunState): Promise<void> {
-  const ledger = run.ledger();
-  const { told, live } = ledger;
+/** Has the master drop what it has cached of each environment, or of `only` these, that is not as it was last told. */
+export async function notify(only: ReadonlySet<string> | undefined, context: Context): Promise<Notes> {
+  const { master, store } = context.target;
+  const { environments } = readMasterState(store);
+  const live = readLive(store, only);
   const changed = new Map<string, string | undefined>();
-  for (const [name, { id }] of live) if (told.environments.get(name) !== id) changed.set(name, id);
-  for (const [name, id] of told.environments) {
-    // One that is lost, not removed, is remembered until it is repaired.
-    if (id === '' && !live.has(name)) changed.set(name, undefined);
-  }
-  if (changed.size === 0) return;
+  for (const [name, { id }] of live) if (environments.get(name) !== id) changed.set(name, id);
+  // One that is lost, not removed, is remembered until it is repaired.
+  for (const [name, id] of only ? [] : environments) if (id === '' && !live.has(name)) changed.set(name, undefined);
+  if (changed.size === 0) return {};
+
   try {
-    const notified = await run.target.master.notify([...changed.keys()], run.report.warn);
-    if (notified === 'restart') oweRestart(told, true);
-    if (notified === 'flushed') run.report.flushed = true;
+    const notified = await context.watch({ step: 'notify', waitingFor: 'the master to flush its cache' }, () =>
+      master.notify([...changed.keys()], context.warn),
+    );
+    await saveMasterState(context, (state) => {
+      // Another run may have switched or flushed it meanwhile.
+      const liveNow = readLive(store, changed.size === 1 ? new Set(changed.keys()) : undefined);
+      state.flushFailures = undefined;
+      for (const [name, id] of changed) {
+        if (state.environments.get(name) === id || liveNow.get(name)?.id !== id) continue;
+        if (notified === 'restart') requireRestart(state, true);
+        if (id === undefined) state.environments.delete(name);
+        else state.environments.set(name, id);
+      }
+    });
+    return { flushed: notified === 'flushed' };
   } catch (error) {
-    told.flushFailures = (told.flushFailures ?? 0) + 1;
-    wakeBy(run, Date.now() + backOffMs(told.flushFailures));
-    throw error;
+    const failures = await saveMasterState(context, (state) => (state.flushFailures = (state.flushFailures ?? 0) + 1));
+    return { errors: [toProblem(error)], wakeAt: Date.now() + backOffMs(failures) };
   }
-  told.flushFailures = undefined;
-  for (const [name, id] of changed) {
-    if (id === undefined) told.environments.delete(name);
-    else told.environments.set(name, id);
-  }
+}
+
+function readLive(store: Store, only: ReadonlySet<string> | undefined): ReadonlyMap<string, Generation> {
+  const { released } = readMasterState(store);
+  const live = only ? [...only].map((name) => liveIn(store, name)) : [...liveOf(store.listing.current()).values()];
+  return new Map(live.flatMap((one) => (one && !released.has(one.id) ? [[one.environment, one]] : [])));
 }

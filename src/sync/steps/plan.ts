@@ -1,117 +1,115 @@
-import { planEnvironments, type EnvironmentPlan, type Wanted } from '../../plan/environments.js';
-import type { LayerInfo } from '../../plan/layer.js';
+import type { Wanted } from '../../plan/environments.js';
 import { directoryOf } from '../../plan/naming.js';
 import { shortName } from '../../plan/refs.js';
+import type { Snapshot } from '../../store/index.js';
+import type { Problem } from '../../system/errors.js';
 import { touches } from '../hints.js';
-import { branchOrder, pinOrder, type Order } from '../orders.js';
-import type { RunState } from '../run-state.js';
-import { fetchSources, withLatestRefs, type FetchedSource } from './fetch.js';
-import { decideRemovals, unwantedEnvironments } from './removals.js';
-
-export interface Plan {
-  /** The pushed ones first, then the default. */
-  readonly orders: readonly Order[];
-  /** Until these are live, the config file stays as it is. */
-  readonly essential: readonly string[];
-}
+import { branchJob, layersOf, lostDrift, pinJob, repairJob } from '../jobs.js';
+import { isOnlyRemembered } from '../remembered.js';
+import type { Target } from '../target.js';
+import { findUnwanted, findWanted, guard, removalResult } from '../unwanted.js';
+import type { FetchedSource, Job, Plan, Result, Scope, Unwanted } from '../values.js';
 
 interface Named {
   readonly name: string;
   readonly branch: string;
 }
 
-interface Focus {
-  /** It looks at these environments, and at no others. */
-  readonly only?: ReadonlySet<string>;
-  /** It looks only at what the hints name, and removes nothing. */
-  readonly pushedOnly?: boolean;
-}
-
-/** Decides what to build, hold and remove. */
-export async function makePlan(
-  run: RunState,
-  fetched: FetchedSource[],
-  { only, pushedOnly }: Focus = {},
-): Promise<Plan> {
-  const { report, hints } = run;
-  const { live, pins } = run.ledger();
+/** Decides what to build, hold and remove. It reads and changes nothing. */
+export function plan(target: Target, scope: Scope, sources: readonly FetchedSource[], snapshot: Snapshot): Plan {
+  const { hints, only } = scope;
+  const { live, lost, pins, occupants, master } = snapshot;
   const branches = new Set(hints.flatMap(({ branch }) => branch ?? []));
-  const pushed = new Set(hints.flatMap(({ refs }) => refs?.map(shortName) ?? []));
+  const pushed = new Set(only ? [] : hints.flatMap(({ refs }) => refs?.map(shortName) ?? []));
+  const anyPush = !only && hints.some(({ refs, remotes }) => refs ?? remotes);
   // Once all of a source's refs were listed, as for a deletion, anything may have changed.
-  const listed = !pushedOnly && fetched.some((source) => source.fetched === 'all' || source.fetched === 'failed');
-  const wide =
-    only === undefined && listed && hints.some(({ branch, trigger }) => branch === undefined && trigger !== 'retry');
+  const isListed = sources.some(({ fetched }) => fetched === 'all' || fetched === 'failed');
+  const isWide = !only && isListed && hints.some(({ branch, trigger }) => branch === undefined && trigger !== 'retry');
   const isNamed = ({ name, branch }: Named): boolean => only?.has(name) ?? (branches.has(branch) || branches.has(name));
-  const mayGo = (environment: Named): boolean => listed && (wide || isNamed(environment));
-
-  let sources = withLatestRefs(run, fetched);
-  let plan = planOf(run, sources);
-  if (
-    unwantedEnvironments(run, plan).some(mayGo) &&
-    sources.some(({ fetched }) => fetched === 'nothing' || fetched === 'some')
-  ) {
-    // Nothing is removed on the word of an earlier run.
-    sources = withLatestRefs(run, await fetchSources(run, { everything: true }));
-    plan = planOf(run, sources);
-  }
-  const reliable = plan.errors.length === 0 && sources.every(({ refs, fetched }) => refs && fetched !== 'failed');
-  decideRemovals(run, unwantedEnvironments(run, plan), mayGo, reliable);
-
-  const isPushed = (wanted: Wanted): boolean => {
-    if (pushed.has(wanted.branch)) return true;
-    const layers = [...layersOrNone(wanted), ...(live.get(wanted.name)?.layers ?? [])];
+  const isAsked = (one: Named): boolean => isNamed(one) || pushed.has(one.branch);
+  const isTouched = (wanted: Wanted): boolean => {
+    const layers = [...layersOf(wanted).layers, ...(live.get(wanted.name)?.layers ?? [])];
     return hints.some((hint) => layers.some((layer) => touches(hint, layer)));
   };
-  const down = new Set(sources.flatMap(({ remote, fetched }) => (fetched === 'failed' ? remote : [])));
-  const anyPush = hints.some(({ refs, remotes }) => refs ?? remotes);
-  const [first, later]: [Order[], Order[]] = [[], []];
-  const pinned = new Map([...pins.all].map(([name, pin]) => [directoryOf(name), { name, pin }]));
-  for (const wanted of plan.wanted) {
-    if (pinned.has(directoryOf(wanted.name))) continue;
-    if (isNamed(wanted) || (anyPush && isPushed(wanted))) first.push(branchOrder(run, wanted, down));
-    else if (wide) later.push(branchOrder(run, wanted, down));
-  }
-  for (const { name, pin } of pinned.values()) {
-    const wanted = plan.wanted.find((other) => other.name === name);
-    if (wide || isNamed({ name, branch: pin.branch }) || pushed.has(pin.branch))
-      first.push(pinOrder(run, name, pin, wanted));
-  }
-  for (const [at, held] of plan.held.entries()) {
-    if (wide || isNamed(held) || pushed.has(held.branch))
-      report.set({ ...held, action: 'held', generation: null }, `\0${at}`);
-  }
 
-  if (hints.some(({ trigger }) => trigger !== 'retry')) {
-    plan.warnings.forEach(report.warn);
-    plan.errors.forEach(report.fail);
+  const found = findWanted(target, sources, snapshot);
+  const isReliable = found.errors.length === 0 && sources.every(({ refs, fetched }) => refs && fetched !== 'failed');
+  const unwanted = findUnwanted(found, snapshot);
+  const going = isListed ? unwanted.filter((one) => isWide || isNamed(one)) : [];
+  const guarded = guard(target, hints.some(({ forcePrune }) => forcePrune) ? [] : unwanted, snapshot);
+  const held: Result[] = [];
+  const removals: Unwanted[] = [];
+  for (const one of going) {
+    const reason = master.leaving.includes(one.name) ? undefined : isReliable ? guarded.get(one.name) : unsure;
+    if (reason) held.push(removalResult(one, reason));
+    else removals.push(one);
   }
-  const known = [...plan.wanted, ...plan.held, ...unwantedEnvironments(run, plan), ...live.values()];
-  for (const branch of reliable ? branches : []) {
-    if (known.some((one) => one.branch === branch || ('name' in one && one.name === branch))) continue;
-    report.warn({
-      code: 'unknown_branch',
-      message: `No environment comes from a branch "${branch}". Check the name, and the "branches" filter.`,
-    });
-  }
-  run.sawAll = wide;
-  const { base } = run.target.master.naming;
-  const defaults = plan.wanted.filter(({ isDefault }) => isDefault).map(({ name }) => name);
-  const essential = base === undefined ? defaults : defaults.includes(base) || !reliable ? [base] : [];
-  return { orders: [...first, ...later], essential };
-}
+  const tooMany = held.find(({ code }) => code === 'prune_guard');
 
-function planOf({ target, ledger }: RunState, sources: readonly FetchedSource[]): EnvironmentPlan {
-  const live = [...ledger().live.values()].map(({ environment, branch, isDefault, layers }) => {
-    return { name: environment, branch, isDefault, layers, remote: layers[0]?.remote };
+  // Whatever a run is for, what was live comes back first: the branch's tip may not pass its checks.
+  const mends = !only && !hints.some(({ dryRun }) => dryRun);
+  const jobs: Job[] = [...(scope.repair ?? []), ...(mends ? lost.values() : [])].flatMap((generation) => {
+    const name = generation?.environment ?? '';
+    const isDamaged = (live.get(name) ?? lost.get(name))?.id === generation?.id;
+    const stays = !removals.some((one) => one.name === name);
+    return generation && isDamaged && stays ? repairJob(target, generation, snapshot) : [];
   });
-  return planEnvironments({ sources, branches: target.config.branches, naming: target.master.naming, live });
+  const later: Job[] = [];
+  const pinned = new Set([...pins.keys()].map(directoryOf));
+  for (const wanted of found.wanted) {
+    const isPushed = isAsked(wanted) || (anyPush && isTouched(wanted));
+    if (!(isPushed || isWide) || pinned.has(directoryOf(wanted.name))) continue;
+    const job = branchJob(target, wanted, isPushed, sources, snapshot);
+    const isNew = !occupants.has(directoryOf(job.name)) && !lost.has(job.name);
+    if (isNew && isOnlyRemembered(job.branch, job.layers, sources)) held.push(notCreated(job));
+    else (isPushed ? jobs : later).push(job);
+  }
+  for (const [name, pin] of pins) {
+    if (!isWide && !isAsked({ name, branch: pin.branch })) continue;
+    jobs.push(pinJob(target, name, pin, found.wanted.find((other) => other.name === name)?.isDefault, snapshot));
+  }
+
+  const known = [...found.wanted, ...found.held, ...unwanted, ...live.values()];
+  const unknown = [...(isReliable ? branches : [])].filter(
+    (branch) => !known.some((one) => one.branch === branch || ('name' in one && one.name === branch)),
+  );
+  const isNews = hints.some(({ trigger }) => trigger !== 'retry');
+  const { base } = target.master.naming;
+  const defaults = found.wanted.filter(({ isDefault }) => isDefault).map(({ name }) => name);
+  return {
+    jobs: [...jobs, ...later],
+    removals,
+    essential: base === undefined ? defaults : defaults.includes(base) || !isReliable ? [base] : [],
+    isWide,
+    needsListing: going.length > 0 && sources.some(({ fetched }) => fetched === 'nothing' || fetched === 'some'),
+    notes: {
+      results: held,
+      refused: found.held
+        .filter((one) => isWide || isAsked(one))
+        .map((one) => ({ ...one, action: 'held', generation: null })),
+      warnings: [
+        ...(tooMany ? [{ code: 'prune_guard', message: tooMany.message ?? '' }] : []),
+        ...(isNews ? found.warnings : []),
+        ...unknown.map(unknownBranch),
+      ],
+      errors: isNews ? found.errors : [],
+      drift: mends ? lostDrift(target, snapshot) : [],
+    },
+  };
 }
 
-/** An environment whose layers cannot be worked out fails when it is looked at, not when another is. */
-function layersOrNone(wanted: Wanted): LayerInfo[] {
-  try {
-    return wanted.layers();
-  } catch {
-    return [];
-  }
+const unsure: Problem = {
+  code: 'prune_unsure',
+  message: 'It stays until every source has been fetched and says that it should go.',
+};
+
+function notCreated({ name, branch, layers: [first] }: Job): Result {
+  const message = 'It is not created until its source answers, as the branch may have been deleted.';
+  const [commit, remote] = [first?.commit ?? null, first?.remote];
+  return { name, branch, action: 'held', commit, generation: null, remote, code: 'source_unavailable', message };
+}
+
+function unknownBranch(branch: string): Problem {
+  const message = `No environment comes from a branch "${branch}". Check the name, and the "branches" filter.`;
+  return { code: 'unknown_branch', message };
 }

@@ -1,40 +1,46 @@
-import { directoryOf } from '../../plan/naming.js';
-import { removeLink } from '../../store/generations.js';
-import { addHistory } from '../../store/history.js';
-import { noteLive } from '../../store/last-live.js';
-import type { RunState } from '../run-state.js';
-import { resultOf } from './removals.js';
+import { changeMasterState, occupantOf, readMasterState, readSnapshot, removeEnvironments } from '../../store/index.js';
+import { locked, type Context } from '../context.js';
+import { findUnwanted, findWanted, removalResult } from '../unwanted.js';
+import type { Notes, Unwanted } from '../values.js';
 
-/** Removes the links of the environments that are leaving. Their generations stay for their grace. */
-export function prune(run: RunState): void {
-  const { store } = run.target;
-  const ledger = run.ledger();
-  const { told, live, occupants } = ledger;
-  const names = told.leaving;
-  if (names.length === 0) return;
-  // Said before it is done, so that a link which a killed run has removed does not pass for a lost one.
-  for (const name of names) told.environments.set(name, '');
-  ledger.save({ durable: true });
-  const [trigger = 'cli'] = run.request.triggers;
-  for (const name of names) {
-    const generation = live.get(name);
-    const isOurs = occupants.get(directoryOf(name))?.kind !== 'foreign';
-    if (isOurs) removeLink(store, name);
-    noteLive(store, name, undefined);
-    reportLeaving(run, name, 'removed');
-    live.delete(name);
-    if (isOurs) occupants.delete(directoryOf(name));
-    addHistory(store, generation, { trigger, run: run.request.id });
-  }
-  told.leaving = [];
+/** Marks these as leaving, and takes the mark off each whose branch is back. */
+export async function markLeaving(removals: readonly Unwanted[], context: Context): Promise<Notes> {
+  if (removals.length + readMasterState(context.target.store).leaving.length > 0)
+    await locked(context, () => reviewLeaving(removals, context));
+  return {};
 }
 
-export function reportLeaving(run: RunState, name: string, action: 'removed' | 'held'): void {
-  const generation = run.ledger().live.get(name);
-  const result = resultOf({ name, branch: generation?.branch ?? name, generation });
-  const waiting = {
-    code: 'prune_waiting',
-    message: 'Its branch is gone. It stays until the master has a config file without it.',
+/** Removes the links of those that are leaving, or of `only` these. Their generations stay for their grace. */
+export async function prune(only: readonly string[] | undefined, context: Context): Promise<Notes> {
+  const { store } = context.target;
+  const { id: run, triggers } = context.cause;
+  if ((only ?? readMasterState(store).leaving).length === 0) return {};
+  const remove = (): Notes => {
+    const going = reviewLeaving([], context).filter(({ name }) => only?.includes(name) ?? true);
+    const names = going.map(({ name }) => name);
+    const removed = removeEnvironments(store, names, { trigger: triggers[0] ?? 'cli', run });
+    return { results: going.filter(({ name }) => removed.has(name)).map((one) => removalResult(one)) };
   };
-  run.report.set({ ...result, action, ...(action === 'held' ? waiting : { generation: null }) });
+  return context.watch({ step: 'prune', waitingFor: 'links to be removed' }, () => locked(context, remove));
+}
+
+/** What has become of a plan's removals. Another run may have carried them out. */
+export function describeRemovals(removals: readonly Unwanted[], { target: { store } }: Context): Notes {
+  const { leaving } = readMasterState(store);
+  const message = 'Its branch is gone. It stays until the master has a config file without it.';
+  const results = removals.flatMap((one) => {
+    if (leaving.includes(one.name)) return removalResult(one, { code: 'prune_waiting', message });
+    return occupantOf(store, one.name) === undefined ? removalResult(one) : [];
+  });
+  return { results };
+}
+
+/** Under the lock. A branch may have been pushed again, or pinned, since its removal was planned. */
+function reviewLeaving(added: readonly Unwanted[], { target, session }: Context): Unwanted[] {
+  const snapshot = readSnapshot(target.store);
+  const sources = target.sources.map((source) => ({ ...source, refs: session.remembered(source.remote) }));
+  const marked = new Set([...snapshot.master.leaving, ...added.map(({ name }) => name)]);
+  const leaving = findUnwanted(findWanted(target, sources, snapshot), snapshot).filter(({ name }) => marked.has(name));
+  changeMasterState(target.store, (state) => (state.leaving = leaving.map(({ name }) => name)));
+  return leaving;
 }

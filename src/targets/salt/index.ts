@@ -4,6 +4,7 @@ import type { Folder } from '../../plan/manifest.js';
 import { isWithin, nodeAt } from '../../plan/paths.js';
 import type { Environment, Master } from '../master.js';
 import { dropFileLists } from './file-lists.js';
+import { changedLargeFiles } from './large-files.js';
 import { misreadName, saltNaming } from './naming.js';
 import { hiddenTops, pillarTops } from './pillar-tops.js';
 import { rootsRenderer } from './roots.js';
@@ -18,7 +19,7 @@ export function createSaltMaster(name: string, config: SaltTarget): Master {
 
     async finish(manifest, { environment, layers }, context) {
       requireStates(manifest, environment, config.states);
-      const warning = context.live(environment.name) ? undefined : misreadName(environment.name);
+      const warning = context.live ? undefined : misreadName(environment.name);
       if (warning) context.warn(warning);
       for (const problem of hiddenTops(layers, config.pillar, environment.name)) context.warn(problem);
       return tops.add(manifest);
@@ -31,6 +32,8 @@ export function createSaltMaster(name: string, config: SaltTarget): Master {
       const servedAnyway = config.states.some((states) => isWithin(to, states));
       return served && secret && !servedAnyway ? 'it leads from states into pillar' : undefined;
     },
+
+    reviewChange: changedLargeFiles,
 
     async notify(environments, warn) {
       await dropFileLists(config, environments, warn);

@@ -44,7 +44,9 @@ export function createDownloadCache(root: string, config: ForgeConfig): Download
       try {
         await fill(work, release, config, warn);
         const folder = join(root, nameOf(release));
-        await removeTree(folder);
+        // Another run may have been quicker, and be reading its copy.
+        if (this.read(release)) return;
+        rmSync(folder, { recursive: true, force: true });
         renameSync(work, folder);
       } finally {
         await removeTree(work);

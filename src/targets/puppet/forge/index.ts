@@ -1,14 +1,14 @@
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { ForgeConfig } from '../../../config/sections/puppet.js';
 import { Failure, errorCode } from '../../../system/errors.js';
 import type { Folder } from '../../../plan/manifest.js';
 import type { RunContext } from '../../master.js';
-import { oncePerRun } from '../once-per-run.js';
+import { oncePer } from '../once-per.js';
 import { createDownloadCache } from './cache.js';
 import type { Release } from './release.js';
 
 /** Within one run, each question goes to the network at most once, however many environments ask it. */
-export interface Forge {
+export interface PuppetForge {
   latest(forge: string, module: string, context: RunContext): Promise<string>;
   tree(release: Release, context: RunContext): Promise<Folder>;
   tidy(inUse: readonly Release[]): Promise<void>;
@@ -16,40 +16,38 @@ export interface Forge {
 
 const requestsAtOnce = 6;
 
-export function createForge(cacheFolder: string, config: ForgeConfig): Forge {
+export function createForge(cacheFolder: string, config: ForgeConfig): PuppetForge {
   const cache = createDownloadCache(cacheFolder, config);
-  const limit = pLimit(requestsAtOnce);
-  const versions = oncePerRun<Promise<string>>();
-  const downloads = oncePerRun<Promise<void>>();
-  const healths = oncePerRun<{ fault?: unknown }>();
+  const limits = oncePer<LimitFunction>();
+  const answers = oncePer<Promise<unknown>>();
+  const healths = oncePer<{ fault?: unknown }>();
 
-  /** Once a Forge is found to be down, the run's other requests do not each wait to learn the same. */
-  function ask<T>(forge: string, context: RunContext, request: () => Promise<T>): Promise<T> {
-    const health = healths(context, forge, () => ({}));
-    return limit(async () => {
+  /** Each environment has a limit of its own, so that none waits behind another's downloads. */
+  function ask<T>(forge: string, question: unknown[], context: RunContext, send: () => Promise<T>): Promise<T> {
+    const health = healths(context.run, forge, () => ({}));
+    const sendUnlessDown = async (): Promise<T> => {
+      // Once a Forge is found to be down, the run's other requests do not each wait to learn the same.
       if (health.fault !== undefined) throw health.fault;
       try {
-        return await request();
+        return await send();
       } catch (error) {
         if (errorCode(error) === 'forge_unreachable') health.fault = error;
         throw error;
       }
-    });
+    };
+    const limit = limits(context, '', () => pLimit(requestsAtOnce));
+    return limit(() => answers(context.run, JSON.stringify([forge, question]), sendUnlessDown) as Promise<T>);
   }
 
   return {
     latest: (forge, module, context) =>
-      versions(context, forge + module, () =>
-        ask(forge, context, async () => (await import('./api.js')).latestVersion(forge, module, config)),
-      ),
+      ask(forge, [module], context, async () => (await import('./api.js')).latestVersion(forge, module, config)),
 
     async tree(release, context) {
       const cached = cache.read(release);
       if (cached) return cached;
       const { forge, module, version, sha256 } = release;
-      await downloads(context, JSON.stringify([forge, module, version, sha256]), () =>
-        ask(forge, context, () => cache.add(release, context.warn)),
-      );
+      await ask(forge, [module, version, sha256], context, () => cache.add(release, context.warn));
       const tree = cache.read(release);
       if (tree) return tree;
       throw new Failure('forge_cache_damaged', `The download of ${module} has vanished. The next run gets it again.`);

@@ -1,5 +1,5 @@
 import type { Repository } from '../../../git/repository.js';
-import { looksLikeCommit, resolveRef, shortName } from '../../../plan/refs.js';
+import { isValidRef, looksLikeCommit, resolveRef, shortName } from '../../../plan/refs.js';
 import type { WantedRef } from '../puppetfile/module.js';
 
 export interface Found {
@@ -30,8 +30,10 @@ export async function findRef(repository: Repository, search: Search): Promise<F
     const commit = looksLikeCommit(name) ? await repository.findCommit(name.toLowerCase()) : undefined;
     return commit === undefined ? undefined : { commit };
   };
-  const asBranch = async (): Promise<Found | undefined> => {
-    const refs = await (fresh ? repository.allRefs() : repository.refs());
+  const names =
+    name === 'HEAD' ? [name] : [name, `refs/heads/${name}`, `refs/tags/${name}`, `refs/${name}`].filter(isValidRef);
+  const asBranch = async (isFresh = fresh): Promise<Found | undefined> => {
+    const refs = await (isFresh ? repository.freshRefs(names) : repository.refs(names));
     if (name === 'HEAD') return refs.head === undefined ? undefined : resolveRef(refs, refs.head);
     const tag = kind === 'branch' ? undefined : resolveRef(refs, `refs/tags/${name}`);
     return tag ?? resolveRef(refs, name) ?? resolveRef(refs, `refs/${name}`);
@@ -40,8 +42,8 @@ export async function findRef(repository: Repository, search: Search): Promise<F
   // A short or all-digit name, such as 2024, is more likely a tag that happens to match a commit's id.
   const isCommit = kind === 'commit' || (kind === 'ref' && /^(?=.*[a-f])[0-9a-f]{7,}$/i.test(name));
   const first = kind === 'branch' || name === 'HEAD' || wasBranch ? [asBranch] : isCommit ? [asCommit] : [];
-  // A tag that is missed makes the run fetch, so after it the branches are worth another look.
-  for (const look of [...first, asTag, asBranch, asCommit]) {
+  // A tag that is missed has made the run ask the remote, so a fresh look at the branches costs little.
+  for (const look of [...first, asTag, () => asBranch(true), asCommit]) {
     const found = await look();
     if (found) return found;
   }

@@ -1,28 +1,28 @@
 import type { ForgeConfig } from '../../../config/sections/puppet.js';
 import { Failure, toProblem } from '../../../system/errors.js';
 import type { LayerInfo } from '../../../plan/layer.js';
-import type { Forge } from '../forge/index.js';
+import type { PuppetForge } from '../forge/index.js';
 import { baseUrl, type Release } from '../forge/release.js';
 import type { ForgeModule } from '../puppetfile/module.js';
-import type { ModuleOrigin, Request } from './request.js';
+import type { ModuleOrigin, Lookup } from './lookup.js';
 
 /** Settles a module's version, and downloads it now, while a failure can still name its line. */
 export async function forgeOrigin(
   module: ForgeModule,
-  request: Request,
-  forge: Forge,
+  lookup: Lookup,
+  forge: PuppetForge,
   config: ForgeConfig,
 ): Promise<ModuleOrigin> {
   const detail = {
     module: `${module.owner}-${module.name}`,
-    forge: forgeOf(config, request.puppetfile.forge),
+    forge: forgeOf(config, lookup.puppetfile.forge),
     ...(module.version === 'latest' && { follows: 'latest' }),
     ...(module.sha256 !== undefined && { sha256: module.sha256 }),
   };
-  const live = request.live.find((layer) => layer.kind === 'forge' && layer.detail?.module === detail.module);
-  const version = await versionOf(module, detail, live, request, forge);
+  const live = lookup.live.find((layer) => layer.kind === 'forge' && layer.detail?.module === detail.module);
+  const version = await versionOf(module, detail, live, lookup, forge);
   const isLive = live?.version === version && JSON.stringify(live.detail) === JSON.stringify(detail);
-  if (!isLive) await forge.tree({ ...detail, version }, request.context);
+  if (!isLive) await forge.tree({ ...detail, version }, lookup.context);
   return { kind: 'forge', version, detail };
 }
 
@@ -35,10 +35,10 @@ async function versionOf(
   module: ForgeModule,
   wanted: Omit<Release, 'version'>,
   live: LayerInfo | undefined,
-  request: Request,
-  forge: Forge,
+  lookup: Lookup,
+  forge: PuppetForge,
 ): Promise<string> {
-  const [{ version }, { context }] = [module, request];
+  const [{ version }, { context }] = [module, lookup];
   if (version !== undefined && version !== 'latest') return version;
   const known = version === undefined || live?.detail?.follows === 'latest' ? live?.version : undefined;
   if (known !== undefined && (version === undefined || !context.refresh)) return known;
@@ -47,7 +47,7 @@ async function versionOf(
   } catch (error) {
     // Like a git remote that is down, a Forge that is down holds up no push.
     if (known === undefined || toProblem(error).code === 'module_missing') throw error;
-    request.fail(module, error);
+    lookup.fail(module, error);
     return known;
   }
 }

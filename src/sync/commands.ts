@@ -1,14 +1,26 @@
 import { emptyFolder, type Folder } from '../plan/manifest.js';
 import { changedPaths } from '../plan/paths.js';
-import type { Generation } from '../store/generation.js';
-import { linkPath } from '../store/generations.js';
+import { linkPath, lockFile, type Generation } from '../store/index.js';
 import type { CommandOptions } from '../system/command.js';
+import { takeLock, type Unlock } from '../system/lock.js';
 import { encodeName } from '../system/names.js';
-import type { RunState } from './run-state.js';
+import type { Context } from './context.js';
 
-/** How `validate` and `after` commands are told of a change: in variables, and the changed paths on stdin. */
+// What `validate` and `after` commands have in common.
+
+/** They run one at a time in each of two lanes, whichever process runs them. */
+export function laneFile({ target }: Context, isProtected: boolean): string {
+  return lockFile(target.store, isProtected ? 'protected-commands' : 'other-commands');
+}
+
+export function takeLane(context: Context, step: string, environment: string, isProtected: boolean): Promise<Unlock> {
+  const doing = { step, environment, isQueued: true, waitingFor: 'an earlier "validate" or "after" command to end' };
+  return context.watch(doing, () => takeLock(laneFile(context, isProtected), context.signal));
+}
+
+/** They are told of a change in variables, and get the changed paths on stdin. */
 export function describeChange(
-  { target, stopping }: RunState,
+  { target, signal }: Context,
   environment: string,
   old: Generation | undefined,
   next: Generation | undefined,
@@ -21,7 +33,7 @@ export function describeChange(
   const lines = paths.map((path) => `${/^"|\n/.test(path) ? JSON.stringify(path) : path}\n`);
   return {
     timeout: target.config.command_timeout,
-    signal: stopping,
+    signal,
     keep: 16 * 1024,
     input: encodeName(lines.join('')),
     env: {

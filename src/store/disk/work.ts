@@ -3,12 +3,12 @@ import { errorCode } from '../../system/errors.js';
 import type { Owner } from '../../system/files.js';
 import { encodeName } from '../../system/names.js';
 import { asSeconds, mtimeOf } from '../mtimes.js';
-import { inspect, type Finding, type InspectJob } from './inspect.js';
+import { inspect, type Finding, type InspectWork } from './inspect.js';
 
 /** Disk work as plain data, so that it can run on any thread. */
-export type Job = BuildJob | InspectJob | { readonly type: 'remove'; readonly root: string };
+export type DiskWork = BuildWork | InspectWork | { readonly type: 'remove'; readonly root: string };
 
-export interface BuildJob {
+export interface BuildWork {
   readonly type: 'build';
   readonly root: string;
   /** Where the entries are that files are made from. */
@@ -26,17 +26,17 @@ export function step(kind: StepKind, path: string, detail = ''): string {
   return `${kind}\0${path}\0${detail}\0`;
 }
 
-export function runJob(job: Job): Finding[] {
-  if (job.type === 'inspect') return inspect(job);
-  if (job.type === 'build') build(job);
-  else fs.rmSync(job.root, { recursive: true, force: true });
+export function doWork(work: DiskWork): Finding[] {
+  if (work.type === 'inspect') return inspect(work);
+  if (work.type === 'build') build(work);
+  else fs.rmSync(work.root, { recursive: true, force: true });
   return [];
 }
 
 /** Where these stop a hard link, a copy does as well. */
 const cannotLink = new Set(['EMLINK', 'EXDEV', 'EPERM', 'ENOTSUP', 'ENOSYS']);
 
-function build({ root, pool, copies, owner, steps }: BuildJob): void {
+function build({ root, pool, copies, owner, steps }: BuildWork): void {
   const fields = steps.split('\0');
   let umaskInterferes: boolean | undefined;
   for (let at = 0; at + 2 < fields.length; at += 3) {

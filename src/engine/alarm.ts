@@ -1,0 +1,23 @@
+/** Rings once, at the earliest time that it was set for. It keeps no process running. */
+export class Alarm {
+  private at = Infinity;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly ring: () => void) {}
+
+  set(at: number): void {
+    if (at >= this.at) return;
+    this.clear();
+    this.at = at;
+    const ring = (): void => {
+      this.clear();
+      this.ring();
+    };
+    this.timer = setTimeout(ring, Math.min(at - Date.now() + 5, 2 ** 31 - 1)).unref();
+  }
+
+  clear(): void {
+    clearTimeout(this.timer);
+    this.at = Infinity;
+  }
+}

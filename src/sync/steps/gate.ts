@@ -1,0 +1,34 @@
+import { requireSignature } from '../../git/signature.js';
+import { Failure } from '../../system/errors.js';
+import type { JobContext } from '../context.js';
+import { repositoryOf } from '../layers.js';
+import { findRejection } from '../rejections.js';
+import { sourceOf } from '../target.js';
+import type { Candidate } from '../values.js';
+import { checkWay } from '../way.js';
+
+/** Throws for all that keeps a candidate out and needs no tree. A dry run gets this far too. */
+export async function gate(candidate: Candidate, context: JobContext): Promise<void> {
+  const { job, layers, fingerprint, wasLive } = candidate;
+  const { target, cause } = context;
+  const { signed_by, validate } = target.config;
+  if (checkWay(context, job.name) === 'adopted' && cause.isDryRun) {
+    const message = `${job.path} was not made by gitroots, and would be moved aside.`;
+    context.warn({ code: 'adopted', message, environment: job.name });
+  }
+  if (wasLive) return;
+
+  const rejection = validate.length > 0 && !cause.isManual ? findRejection(target, fingerprint) : undefined;
+  if (rejection !== undefined)
+    throw new Failure('validation_failed', `${rejection}\nIt is not checked again until a push, or "gitroots sync".`);
+
+  if (signed_by === undefined || !job.isProtected) return;
+  for (const layer of layers) {
+    if (layer.kind !== 'source' || layer.commit === undefined) continue;
+    // A tag or commit in the config is the operator's own choice, such as somebody else's formula.
+    if (sourceOf(target, layer)?.config.ref !== undefined && !layer.ref?.startsWith('refs/heads/')) continue;
+    const repository = repositoryOf(context, layer, layers);
+    await repository.findCommit(layer.commit);
+    await requireSignature(repository.gitDir, layer.commit, signed_by);
+  }
+}
