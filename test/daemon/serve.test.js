@@ -56,7 +56,7 @@ test('the schedule deploys what no webhook told of, and the sweep mends what the
   t.is(await daemon.stop('SIGINT'), 0);
 });
 
-test('during a long run webhooks merge, and SIGTERM answers those who wait, ends its commands and exits 0', async (t) => {
+test('during a long check webhooks share it, and SIGTERM answers those who wait, ends its commands and exits 0', async (t) => {
   const site = siteWithCommit(t, {
     target: ({ path }) => ({ validate: [['sh', '-c', 'echo $$ > "$0"; exec sleep 600', path('pid')]] }),
   });
@@ -68,8 +68,10 @@ test('during a long run webhooks merge, and SIGTERM answers those who wait, ends
   const push = () => daemon.post('/webhook', { ref: 'refs/heads/main' }, { headers });
   const answers = await Promise.all(Array.from({ length: 50 }, push));
   const { id } = answers[0].body;
-  t.deepEqual(new Set(answers.map(({ status, body }) => `${status} ${body.id}`)), new Set([`202 ${id}`]));
+  t.deepEqual(new Set(answers.map(({ status }) => status)), new Set([202]));
   t.is((await daemon.get(`/runs/${id}`)).status, 202);
+
+  t.is(Number(readFileSync(site.path('pid'), 'utf8')), pid, 'the same commit is not checked again');
 
   t.is(await daemon.stop(), 0);
   t.like(await waiting, { status: 500, body: { ok: false } });

@@ -64,7 +64,7 @@ test('a link that is removed, pointed elsewhere or pointed back, and an edited c
   const { site, verify, found, at } = await drifting(t);
   const [config, old] = [fs.readFileSync(site.path('roots.conf'), 'utf8'), fs.readlinkSync(at('base'))];
   site.remote.commit('main', { 'states/a': 'new' });
-  await site.push('main');
+  await site.sync();
   for (const name of ['base', 'one', 'two']) fs.rmSync(at(name));
   fs.symlinkSync(old, at('base'));
   fs.symlinkSync(site.root, at('two'));

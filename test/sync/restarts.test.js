@@ -12,7 +12,7 @@ function saltSite(t, target) {
   return site;
 }
 
-test('a restart that fails stays owed, and a removal waits for it', async (t) => {
+test('a restart that fails stays pending, and a removal waits for it', async (t) => {
   const site = saltSite(t, (s) => ({
     restart: ['sh', '-c', 'test ! -e "$0" || { echo no bus; exit 3; }', s.path('broken')],
   }));
@@ -31,7 +31,7 @@ test('a restart that fails stays owed, and a removal waits for it', async (t) =>
   t.deepEqual((await site.sync()).restarted, []);
 });
 
-test('a restart that is cut off stays owed', async (t) => {
+test('a restart that is cut off stays pending', async (t) => {
   const site = saltSite(t, { restart: ['sh', '-c', 'kill -9 $PPID'] });
   t.is((await site.cli('sync')).code, 'SIGKILL');
   site.configure({ restart: ['true'] });

@@ -31,17 +31,15 @@ export async function after(only: ReadonlySet<string> | undefined, context: Cont
 
   const [errors, warnings]: [Problem[], Problem[]] = [[], []];
   const due = names.filter((name) => isDue(store, state, name));
-  const lane = async (isProtected: boolean): Promise<void> => {
-    for (const environment of due.filter((name) => isInProtectedLane(store, state, name) === isProtected)) {
-      const unlock = await (cause.task === 'rollback'
-        ? tryLock(laneFile(context, isProtected))
-        : takeLane(context, 'after', environment, isProtected));
-      if (unlock) errors.push(...(await announce(environment, context).finally(unlock)));
-      else warnings.push({ ...laneIsBusy, environment });
-    }
-  };
-  for (const ended of await Promise.allSettled([lane(true), lane(false)]))
-    if (ended.status === 'rejected') throw ended.reason;
+  const protectedOnes = new Set(due.filter((name) => isInProtectedLane(store, state, name)));
+  for (const environment of new Set([...protectedOnes, ...due])) {
+    const isProtected = protectedOnes.has(environment);
+    const unlock = await (cause.task === 'rollback'
+      ? tryLock(laneFile(context, isProtected))
+      : takeLane(context, 'after', environment, isProtected));
+    if (unlock) errors.push(...(await announce(environment, context).finally(unlock)));
+    else warnings.push({ ...laneIsBusy, environment });
+  }
   return { errors, warnings };
 }
 

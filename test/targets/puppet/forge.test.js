@@ -22,7 +22,7 @@ async function setUp(t, keys = {}, options = {}) {
   const warnings = [];
   const client = createForge(cache, config);
   const release = (fields) => ({ forge: `${server.url}/`, module: 'o-a', version: '1.0.0', ...fields });
-  const run = () => ({ warn: (problem) => warnings.push(problem) });
+  const run = () => ({ run: {}, warn: (problem) => warnings.push(problem) });
   const get = (fields, context = run()) => client.tree(release(fields), context);
   return { server, root, cache, client, release, run, get, warnings };
 }
