@@ -21,7 +21,7 @@ export interface Outlets {
   readonly onPin: OnPin;
   /** There is more to do at this time. */
   wake(this: void, at: number): void;
-  /** Whether other runs of the target have work to do. */
+  /** Whether a later run is under way. That one prepares for the next push. */
   isBusy(this: void): boolean;
   trouble(this: void, error: unknown): void;
 }

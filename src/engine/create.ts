@@ -10,7 +10,7 @@ import { isValidRef } from '../plan/refs.js';
 import { checkFormat, closeStore } from '../store/index.js';
 import type { RestartGate } from '../sync/context.js';
 import type { Services } from '../sync/contexts.js';
-import { concernsGeneration } from '../sync/hints.js';
+import { concernsGeneration, isPush } from '../sync/hints.js';
 import { JobList } from '../sync/job-list.js';
 import type { Hint, Run, Ticket, Trigger } from '../sync/run.js';
 import { openTarget, protectedGenerations, type Target } from '../sync/target.js';
@@ -75,7 +75,7 @@ export function createEngine(initial: Config): Engine {
       publish: (run, isNews) => publish(request, run, isNews),
       onPin: (environment, pin) => events.emit('pin', { target, environment, pin }),
       wake: (at) => alarm.set(at),
-      isBusy: () => queue.isPlanning() || jobs.size > 0,
+      isBusy: () => queue.hasNewer(request),
       trouble: (error) => stopping.signal.aborted || events.emit('trouble', error),
     };
     return carryOut(request, services, outlets);
@@ -94,7 +94,7 @@ export function createEngine(initial: Config): Engine {
   function addHint(name: string, hint: Hint): Request {
     const { queue, jobs } = lineOf(name);
     const target = targets.get(name);
-    jobs.noteHint();
+    if (isPush(hint)) jobs.notePush();
     const live = target ? protectedGenerations(target) : [];
     return queue.addHint(
       hint,

@@ -67,9 +67,9 @@ export class Queue {
     return [...this.turns.values()].filter((request) => request !== undefined);
   }
 
-  /** Whether any request has yet to get its plan. */
-  isPlanning(): boolean {
-    return this.turns.size > 0;
+  /** Whether a request that started after this one is still running. */
+  hasNewer({ id }: Request): boolean {
+    return [...this.running.keys()].at(-1) !== id;
   }
 
   has(id: string): boolean {

@@ -22,7 +22,7 @@ export class MirrorDamaged extends Failure {
   }
 }
 
-interface Request {
+interface Question {
   readonly name: string;
   readonly resolve: (object: GitObject | undefined) => void;
   readonly reject: (error: Error) => void;
@@ -34,7 +34,7 @@ const idleMs = 30_000;
 /** Reads a mirror's objects through one `git cat-file --batch`, which stays open while it is in use. */
 export class ObjectReader {
   private child: Child | undefined;
-  private requests: Request[] = [];
+  private requests: Question[] = [];
   private idleTimer: NodeJS.Timeout | undefined;
 
   constructor(readonly gitDir: string) {}
@@ -94,7 +94,7 @@ export class ObjectReader {
     for (const request of this.stop()) request.reject(new MirrorDamaged(this.gitDir, `cannot read ${request.name}`));
   }
 
-  private stop(): Request[] {
+  private stop(): Question[] {
     clearTimeout(this.idleTimer);
     if (this.child) killGroup(this.child);
     this.child = this.idleTimer = undefined;

@@ -46,7 +46,7 @@ export class JobList {
   private readonly replacements = new Map<string, number>();
   private hintedAt = -Infinity;
 
-  noteHint(): void {
+  notePush(): void {
     this.hintedAt = performance.now();
   }
 
