@@ -45,7 +45,7 @@ export class Builds {
     this.supply = new ContentSupply(store, signal);
   }
 
-  /** Before `stage` and `withCopy`, and before reading a manifest that they will use. */
+  /** Before `stage`. Content that was collected earlier shows there as `content_missing`. */
   async open(): Promise<void> {
     const { store, signal } = this;
     this.opening ??= shareLock(lockFile(store, 'building'), signal);
@@ -82,6 +82,7 @@ export class Builds {
     manifest: Folder,
     use: (path: string) => Promise<T>,
   ): Promise<T> {
+    await this.open();
     const copies = join(this.store.stateFolder, 'copies');
     makeFolder(copies, { mode: 0o700 });
     const parent = mkdtempSync(`${copies}/`);

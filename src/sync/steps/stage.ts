@@ -14,7 +14,9 @@ export async function stage(candidate: Candidate, context: JobContext): Promise<
   const { job, earlier, fingerprint } = candidate;
   const { builds, turn, signal } = context;
   const { dir, catalog } = context.target.store;
-  await context.watch(waitingForLock(context), () => builds.open());
+  // Taking the locks costs as much as reading a push's trees, so both go on at once.
+  const opened = context.watch(waitingForLock(context), () => builds.open());
+  opened.catch(() => {});
 
   const record = earlier && readRecord(dir, earlier.generation);
   // A generation that is still kept needs neither mirror nor remote.
@@ -26,6 +28,7 @@ export async function stage(candidate: Candidate, context: JobContext): Promise<
         kept && record
           ? { manifest: kept, about: record }
           : await turn.patiently(buildManifest(candidate, liveManifest, context));
+      await opened;
       signal.throwIfAborted();
       return await builds.stage(describe(candidate, manifest, about, context), manifest, keepEdited(job, context));
     } catch (error) {
