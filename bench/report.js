@@ -1,11 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { drawChart } from './report/chart.js';
+import { updateFigures } from './report/figures.js';
 import { asMarkdown } from './report/format.js';
-import { scenarioTable, targetTable } from './report/tables.js';
+import { headlineTable, scenarioTable, targetTable } from './report/tables.js';
 
+/** In the order of the page. The first that has figures is the headline: the README's table and the chart. */
 const titles = {
   standard: 'The standard workload',
   branches: 'Many branches',
@@ -23,40 +25,45 @@ const markers = /(?<=<!-- figures: start -->\n).*?(?=<!-- figures: end -->)/s;
 
 const program = new Command('node bench/report.js')
   .argument('<file>', 'what "npm run bench -- --json FILE" saved')
-  .argument('[page]', 'the page to rewrite', fileURLToPath(new URL('../docs/performance.md', import.meta.url)))
+  .argument('[project]', 'the folder whose pages to rewrite', fileURLToPath(new URL('..', import.meta.url)))
   .parse();
-const [file, pageFile] = program.processedArgs;
+const [file, project] = program.processedArgs;
 
 try {
   const results = JSON.parse(readFileSync(file, 'utf8'));
-  const names = Object.keys(titles).filter((name) => results[name]?.cases);
-  if (names.length === 0) throw new Error(`${file} holds no figures.`);
-  const page = readFileSync(pageFile, 'utf8');
-  if (!markers.test(page)) throw new Error(`${pageFile} lacks <!-- figures: start --> or <!-- figures: end -->.`);
-  const hasChart = names.includes('standard');
-  if (hasChart) writeFileSync(join(dirname(pageFile), 'performance.svg'), drawChart(results.standard));
-  writeFileSync(
-    pageFile,
-    page.replace(markers, () => `\n${figures(results, names, hasChart).join('\n\n')}\n\n`),
-  );
+  if (!Object.values(results).some((result) => result?.cases)) throw new Error(`${file} holds no figures.`);
+  const figures = updateFigures(join(project, 'bench/figures.json'), results);
+  const names = Object.keys({ ...titles, ...figures }).filter((name) => figures[name]);
+  const headline = figures[names[0]];
+  writeFileSync(join(project, 'docs/performance.svg'), drawChart(headline));
+  fill('docs/performance.md', tables(figures, names));
+  fill('bench/README.md', [asMarkdown(targetTable(figures, names))]);
+  fill('README.md', [`${headline.size}, on ${headline.machine.hardware}.`, asMarkdown(headlineTable(headline))]);
 } catch (error) {
   program.error(error.message);
 }
 
-function figures(results, names, hasChart) {
-  const machineOf = (name) => `${results[name].machine.hardware}; ${results[name].machine.software}`;
+function fill(page, paragraphs) {
+  const text = readFileSync(join(project, page), 'utf8');
+  if (!markers.test(text)) throw new Error(`${page} lacks <!-- figures: start --> or <!-- figures: end -->.`);
+  writeFileSync(
+    join(project, page),
+    text.replace(markers, () => `\n${paragraphs.join('\n\n')}\n\n`),
+  );
+}
+
+function tables(figures, names) {
+  const machineOf = (name) => `${figures[name].machine.hardware}; ${figures[name].machine.software}`;
   const machine = machineOf(names[0]);
   const section = (name) => [
-    `### ${titles[name]}`,
-    `\`${results[name].command}\`: ${results[name].size}.${machineOf(name) === machine ? '' : ` On ${machineOf(name)}.`}`,
-    asMarkdown(scenarioTable(results[name])),
+    `### ${titles[name] ?? name}`,
+    `\`${figures[name].command}\`: ${figures[name].size}.${machineOf(name) === machine ? '' : ` On ${machineOf(name)}.`}`,
+    asMarkdown(scenarioTable(figures[name])),
   ];
   return [
-    ...(hasChart ? ['![The standard workload, by tool. The table below has the same figures.](performance.svg)'] : []),
+    '![The main cases of the first table below, by tool.](performance.svg)',
     `Measured on ${machine}.`,
     "Times are medians. In brackets stands a tool's figure divided by that of gitroots: above 1, gitroots is ahead.",
     ...names.flatMap(section),
-    '### Targets',
-    asMarkdown(targetTable(results, names)),
   ];
 }

@@ -19,6 +19,13 @@ export function scenarioTable({ cases }) {
   return [['case', ...tools.map((tool) => toolLabels[tool])], ...keys.map(row)];
 }
 
+/** The few figures that the README shows. */
+export function headlineTable({ cases }) {
+  const tools = ['gitroots', 'fetch', 'g10k', 'r10k'].filter((tool) => cases.push[tool]?.value !== undefined);
+  const row = (key) => [caseOf(key).label, ...tools.map((tool) => quantity(cases[key][tool].value, caseOf(key).unit))];
+  return [['', ...tools.map((tool) => toolLabels[tool])], ...['push', 'resync', 'first', 'disk'].map(row)];
+}
+
 /** Each target of these scenarios, with what was measured and whether that meets it. */
 export function targetTable(results, names = Object.keys(results)) {
   const rows = names.flatMap((name) =>

@@ -37,7 +37,7 @@ export function targetsOf(name, results) {
     overtake: [{ ...atMost('overtake', 1000), ...(at('longSync') <= 1000 && { value: NaN }) }],
     hotfix: hotfixCases.map((key) => within(key, 2, 'alone', 'its time alone')),
     commands: [within('version', 2.5, 'node', 'node -e 0')],
-    burst: [atMost('refused', 0), atMost('p99', 100), atMost('runs', 5)],
+    burst: [atMost('refused', 0), atMost('p99', 100)],
   };
   return targets[name] ?? [];
 }

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { copyFileSync, readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import test from 'ava';
@@ -9,10 +9,19 @@ import { makeWorkload } from '../../bench/support/workload.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 
 const node = (...args) => promisify(execFile)(process.execPath, args);
+const pages = ['README.md', 'docs/performance.md', 'bench/README.md', 'bench/figures.json'];
+
+/** Runs the report on a copy of the pages, and gives a function that reads one. */
+async function publish(t, file) {
+  const project = scratch(t);
+  writeFiles(project, Object.fromEntries(pages.map((page) => [page, readFileSync(page)])));
+  await node('bench/report.js', file, project);
+  return (page) => readFileSync(join(project, page), 'utf8');
+}
 
 test('each scenario runs at a tiny size, and two runs merge into one page and chart', async (t) => {
   const root = scratch(t);
-  const [file, page] = [join(root, 'results.json'), join(root, 'performance.md')];
+  const file = join(root, 'results.json');
   const bench = (...args) => node('bench/run.js', '--tiny', '--json', file, ...args);
   const { stdout } = await bench('standard', 'puppet', 'salt');
   t.regex(stdout, /standard +one-file push +≤ 1\.5 × git fetch +[\d.,]+ × +(met|MISSED)/);
@@ -43,12 +52,31 @@ test('each scenario runs at a tiny size, and two runs merge into one page and ch
   t.deepEqual(measured(results.hotfix.cases['hotfix:restart']), ['alone', 'gitroots']);
   t.is(results.burst.cases.refused.gitroots.value, 0);
 
-  copyFileSync('docs/performance.md', page);
-  await node('bench/report.js', file, page);
-  const text = readFileSync(page, 'utf8');
-  t.regex(text, /start -->.*`npm run bench -- fleet --tiny.*### Targets.*end -->.*## Method/s);
-  t.notRegex(text, /NaN|undefined/);
-  t.regex(readFileSync(join(root, 'performance.svg'), 'utf8'), />r10k<\/text>\n<rect x="\d+" y="\d+" width="\d+"/);
+  const read = await publish(t, file);
+  t.regex(read('docs/performance.md'), /start -->.*`npm run bench -- fleet --tiny.*end -->.*## Method/s);
+  for (const page of pages) t.notRegex(read(page), /NaN|undefined/);
+  t.regex(read('docs/performance.svg'), />r10k<\/text>\n<rect x="\d+" y="\d+" width="\d+"/);
+});
+
+test('a report rewrites the scenarios that its file holds, and leaves the other figures', async (t) => {
+  const file = join(scratch(t), 'results.json');
+  const { memory } = JSON.parse(readFileSync('bench/figures.json', 'utf8'));
+  writeFileSync(file, JSON.stringify({ memory }));
+  const readBefore = await publish(t, file);
+  t.regex(readBefore('docs/performance.md'), /### The standard workload/);
+  memory.cases.idle.gitroots = { value: 987, samples: [987] };
+  writeFileSync(file, JSON.stringify({ memory, salt: { absent: 'needs root' } }));
+  const read = await publish(t, file);
+  const changed = (page) => {
+    const before = readBefore(page).split('\n');
+    return read(page)
+      .split('\n')
+      .filter((line, at) => line !== before[at]);
+  };
+  t.deepEqual(changed('docs/performance.md'), ['| idle memory | 987 MB |']);
+  t.deepEqual(changed('bench/README.md'), ['| memory | idle memory | ≤ 120 MB | 987 MB | MISSED |']);
+  t.deepEqual(changed('README.md'), []);
+  t.notRegex(read('bench/figures.json'), /samples/);
 });
 
 test('a workload is compared with another build, and a folder with no build is refused', async (t) => {
