@@ -73,7 +73,14 @@ export const duration = z.union(
 
 export const timeLimit = duration.refine((seconds) => seconds > 0, 'must be more than 0');
 
-/** An argument list. A program given as a relative path starts at the config file's folder. */
+/** A name on the `PATH`, or a path. A relative path starts at the config file's folder. */
+export const programName = text.transform(placeProgram);
+
+function placeProgram(program: string): string {
+  return program.includes('/') ? fromBaseFolder(program) : program;
+}
+
+/** An argument list, whose first item is read as `programName` is. */
 export const command = z
   .array(z.string(), {
     error: 'must be a list of arguments, such as [systemctl, restart, salt-master]: no shell is run',
@@ -83,7 +90,7 @@ export const command = z
     ([program = '']) => !/^[^/]*\s/.test(program),
     'must have each argument as an item of its own, such as [systemctl, restart, salt-master]',
   )
-  .transform(([program = '', ...args]) => [program.includes('/') ? fromBaseFolder(program) : program, ...args]);
+  .transform(([program = '', ...args]) => [placeProgram(program), ...args]);
 
 /** A glob, or a regular expression between slashes. */
 export const pattern = text.superRefine((value, context) => {

@@ -26,8 +26,13 @@ export function isInside(path: string, folder: string): boolean {
 }
 
 export function isProgram(name: string): boolean {
+  return findProgram(name) !== undefined;
+}
+
+/** The file that running `name` would start. */
+export function findProgram(name: string): string | undefined {
   const places = name.includes('/') ? [name] : (process.env.PATH ?? '').split(':').map((folder) => join(folder, name));
-  return places.some((path) => may(path, constants.X_OK) && statSync(path).isFile());
+  return places.find((path) => may(path, constants.X_OK) && statSync(path).isFile());
 }
 
 /** Whether any local user can get at a file, by the modes of the file and of each folder above it. */
