@@ -16,11 +16,7 @@ const booleans: Readonly<Record<string, boolean>> = { yes: true, on: true, no: f
 export function parseYaml<T extends z.ZodType>(schema: T, text: string, file: string): z.output<T> {
   const lines = new LineCounter();
   // Plain errors quote no source line, which could hold a secret.
-  const document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), {
-    lineCounter: lines,
-    merge: true,
-    prettyErrors: false,
-  });
+  const document = parseDocument(text, { lineCounter: lines, merge: true, prettyErrors: false });
   const refuse = (mistakes: readonly (readonly [number, string])[]): never => {
     const sorted = mistakes.toSorted(([a], [b]) => a - b);
     const messages = sorted.map(([offset, message]) => `${file}:${lines.linePos(offset).line}: ${message}`);

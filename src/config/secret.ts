@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { UsageError, messageOf } from '../system/errors.js';
 import { registerSecret } from '../system/secrets.js';
+import { readTyped } from '../system/text.js';
 
 /**
  * A secret that the config gives in place or by file; `key` names it in errors. Files are read on use, so that a
@@ -15,7 +15,7 @@ export function readSecret(key: string, value: string | undefined, file: string 
 function readSecretFile(key: string, file: string): string {
   let secret: string;
   try {
-    secret = readFileSync(file, 'utf8').trim(); // This drops a BOM too.
+    secret = readTyped(file).trim();
   } catch (error) {
     throw new UsageError('secret_unreadable', `${key}: cannot read ${file} (${messageOf(error)}).`);
   }

@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import type { Config } from '../config/schema.js';
 import { readSecret } from '../config/secret.js';
 import type { Certificate } from '../http/server.js';
 import { UsageError, messageOf } from '../system/errors.js';
+import { readTypedFile } from '../system/text.js';
 
 export function readTokens({ api }: Config): string[] {
   const tokens = [
@@ -19,7 +19,7 @@ export function readTokens({ api }: Config): string[] {
 export function readCertificate({ tls }: Config): Certificate | undefined {
   if (!tls) return undefined;
   try {
-    const certificate = { cert: readFileSync(tls.cert), key: readFileSync(tls.key) };
+    const certificate = { cert: readTypedFile(tls.cert), key: readTypedFile(tls.key) };
     createSecureContext(certificate);
     return certificate;
   } catch (error) {

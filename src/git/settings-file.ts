@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { Failure } from '../system/errors.js';
+import { decodeText } from '../system/text.js';
 import { readWhole } from '../plan/content.js';
 import type { Folder } from '../plan/manifest.js';
 import { runGit } from './command.js';
@@ -16,7 +17,7 @@ export async function readSettings(tree: Folder, name: string, remote: string): 
   if (known !== undefined) return known;
 
   // Git skips a byte order mark in a file, but not on its standard input.
-  const input = new TextDecoder().decode(await readWhole(file));
+  const input = decodeText(await readWhole(file));
   const args = ['config', '--file', '-', '--no-includes', '--null', '--list'];
   const result = await runGit(args, { input, timeout: 60 });
   if (!result.ok) {

@@ -7,8 +7,8 @@ import type { Config } from '../config/schema.js';
 import { Failure, errorCode, messageOf } from '../system/errors.js';
 
 export interface Certificate {
-  readonly cert: Buffer;
-  readonly key: Buffer;
+  readonly cert: string;
+  readonly key: string;
 }
 
 export interface Server {

@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import type { Dispatcher } from 'undici';
 import { registerSecret } from './secrets.js';
+import { readTypedFile } from './text.js';
 
 export interface HttpOptions {
   readonly method?: 'GET' | 'POST' | 'DELETE';
@@ -69,7 +69,7 @@ function createDispatcher(
   { tls = {}, proxy, connectTimeout = 10 }: HttpOptions,
   signal: AbortSignal,
 ): Dispatcher {
-  const [ca, cert, key] = [tls.ca, tls.cert, tls.key].map((file) => file && readFileSync(file));
+  const [ca, cert, key] = [tls.ca, tls.cert, tls.key].map((file) => file && readTypedFile(file));
   // With no time limit, only keep-alive notices a server that has vanished.
   const connect = { ca, cert, key, signal, timeout: connectTimeout * 1000, keepAliveInitialDelay: 30_000 };
   if (proxy === undefined) return new Agent({ connect });

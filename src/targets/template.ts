@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import Handlebars from 'handlebars';
 import { Failure, UsageError, messageOf } from '../system/errors.js';
+import { readTyped } from '../system/text.js';
 
 export interface Template {
   readonly path: string;
@@ -17,7 +17,7 @@ export function builtInTemplate(name: string): string {
 export function loadTemplate(path: string): Template {
   let source: string;
   try {
-    source = new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n');
+    source = readTyped(path);
   } catch (error) {
     throw new UsageError('template_unreadable', `Cannot read the template ${path} (${messageOf(error)}).`);
   }

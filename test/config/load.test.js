@@ -2,6 +2,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { loadConfig, parseConfig } from '../../dist/config/load.js';
+import { readSecret } from '../../dist/config/secret.js';
+import { readTypedFile } from '../../dist/system/text.js';
+import { parseR10k } from '../../dist/targets/puppet/import/file.js';
+import { readPuppetConf } from '../../dist/targets/puppet/puppet-conf.js';
+import { readMasterConfig } from '../../dist/targets/salt/import/master-config.js';
+import { loadTemplate } from '../../dist/targets/template.js';
 import { scratch } from '../support/scratch.js';
 
 const minimal = 'targets:\n  salt:\n    type: salt\n    dir: envs\n    sources:\n      - remote: ../salt.git\n';
@@ -35,12 +41,35 @@ test('where text is expected, a number stays as it was typed', (t) => {
   t.deepEqual([restart, names, isolate], [['sleep', '1.0', 'true'], ['1.10'], false]);
 });
 
-test('a file reads the same with a BOM, CRLF, or in UTF-16', (t) => {
+const savedAs = {
+  'BOM and CRLF': (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`,
+  CR: (text) => text.replaceAll('\n', '\r'),
+  'UTF-16': (text) => Buffer.from(`\ufeff${text}`, 'utf16le'),
+  'big-endian UTF-16': (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16(),
+};
+
+for (const [kind, text, read] of [
+  ['config', minimal, (file) => loadConfig(file).targets],
+  ['secret', 'gehéim\n', (file) => readSecret('key', undefined, file)],
+  ['template', 'a: é\n{{#if b}}\nb: 1\n{{/if}}\n', (file) => loadTemplate(file).render({ b: true })],
+  ['master config', 'gitfs_remotes:\n  - /é.git\ngitfs_base: main\n', (file) => readMasterConfig(file).settings],
+  ['r10k.yaml', ':sources:\n  :é:\n    :remote: /a.git\n', (file) => parseR10k(readTypedFile(file), file)],
+  ['puppet.conf', '[main]\ncodedir = /a\n[server]\ncodedir = /é\n', (file) => readPuppetConf(file)('codedir')],
+]) {
+  test(`a ${kind} reads the same however an editor saved it`, (t) => {
+    const file = join(scratch(t), 'typed');
+    const reading = (bytes) => (writeFileSync(file, bytes), read(file));
+    const clean = reading(text);
+    for (const [name, save] of Object.entries(savedAs)) t.deepEqual(reading(save(text)), clean, name);
+  });
+}
+
+test('bytes that are not text are refused with their line, unless they are in a comment', (t) => {
   const file = join(scratch(t), 'gitroots.yaml');
-  const read = (bytes) => (writeFileSync(file, bytes), loadConfig(file).targets);
-  const clean = read(minimal);
-  t.deepEqual(read(`\ufeff${minimal.replaceAll('\n', '  \r\n')}`), clean);
-  t.deepEqual(read(Buffer.from(`\ufeff${minimal}`, 'utf16le')), clean);
+  const read = (text, encoding) => (writeFileSync(file, text, encoding), loadConfig(file).targets.salt);
+  t.is(read(`# für alle\n${minimal}    keep: 5 # fünf\n`, 'latin1').keep, 5);
+  t.throws(() => read(`${minimal}        root: für\n`, 'latin1'), { message: /yaml \(line 7 is not UTF-8 text/ });
+  t.throws(() => read(minimal, 'utf16le'), { message: /yaml \(line 1 is not UTF-8 text/ });
 });
 
 for (const [more, message] of [

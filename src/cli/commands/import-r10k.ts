@@ -8,7 +8,7 @@ export function define(program: Command): void {
     .argument('<file>', "r10k's or g10k's config file")
     .addHelpText('after', examples('gitroots import r10k /etc/puppetlabs/r10k/r10k.yaml > /etc/gitroots/gitroots.yaml'))
     .action(async (file: string) => {
-      const { readTypedFile } = await import('../../config/load.js');
+      const { readTypedFile } = await import('../../system/text.js');
       const { printImport } = await import('../../targets/print-import.js');
       const { importR10k } = await import('../../targets/puppet/import/index.js');
       printImport(importR10k(readTypedFile(file), file));

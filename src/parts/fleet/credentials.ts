@@ -19,7 +19,7 @@ export function readCredentials(fleet: FleetConfig): Credentials {
 }
 
 function authenticatorOf(creds: string): Credentials['authenticator'] {
-  const bytes = Buffer.from(`${creds.replaceAll('\r\n', '\n')}\n`);
+  const bytes = Buffer.from(`${creds}\n`);
   const authenticator = creds.includes('---') ? credsAuthenticator(bytes) : nkeyAuthenticator(Buffer.from(creds));
   try {
     authenticator('nonce');

@@ -4,7 +4,8 @@ import { dirname, join, resolve } from 'node:path';
 import { parseConfig } from '../../config/load.js';
 import type { Config } from '../../config/schema.js';
 import { UsageError } from '../../system/errors.js';
-import { ifExists, makeFolder, readText, writeNew } from '../../system/files.js';
+import { ifExists, makeFolder, writeNew } from '../../system/files.js';
+import { readTypedFile } from '../../system/text.js';
 import { loadSetup, type TargetType } from '../../targets/index.js';
 import { builtInTemplate, loadTemplate } from '../../targets/template.js';
 import { readRemote } from './remote.js';
@@ -50,7 +51,7 @@ export async function init({ type, remote: typed, file: given, root = '/' }: Ini
   );
   if (remote.token !== undefined) {
     const tokenFile = beside('remote.token');
-    if (exists(tokenFile) && readText(tokenFile)?.trim() !== remote.token) {
+    if (exists(tokenFile) && readTypedFile(tokenFile).trim() !== remote.token) {
       throw new UsageError(
         'secret_exists',
         `${tokenFile} holds another token. Move it away, or leave the token out of the URL.`,

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { readTypedFile } from '../../config/load.js';
+import { readTypedFile } from '../../system/text.js';
 
 /** Looks up a setting as puppetserver sees it: `[server]` beats `[master]`, which beats `[main]`. */
 export type PuppetSettings = (name: string) => string | undefined;

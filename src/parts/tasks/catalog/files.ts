@@ -1,6 +1,6 @@
 import { lstatSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
-import { readTypedFile } from '../../../config/load.js';
+import { readTypedFile } from '../../../system/text.js';
 import { Failure, errorCode } from '../../../system/errors.js';
 import { isWithin } from '../../../plan/paths.js';
 import { listFolder } from '../../../system/files.js';
@@ -51,5 +51,5 @@ export function textOf(folder: Folder, name: string): string | undefined {
   const stats = statOf(file);
   if (!stats?.isFile()) return undefined;
   if (stats.size > largestText) throw new Failure('file_too_large', `${name} is larger than 1 MB.`);
-  return readTypedFile(file.path).replace(/\r\n?/g, '\n');
+  return readTypedFile(file.path);
 }

@@ -1,5 +1,5 @@
 import { text as readAll } from 'node:stream/consumers';
-import { readTypedFile } from '../../../config/load.js';
+import { readTypedFile } from '../../../system/text.js';
 import { UsageError } from '../../../system/errors.js';
 import { fromJson, isObject, type JsonObject } from '../json.js';
 

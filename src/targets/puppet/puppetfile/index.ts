@@ -1,4 +1,5 @@
 import { Failure } from '../../../system/errors.js';
+import { decodeText } from '../../../system/text.js';
 import type { Module } from './module.js';
 import { readModule } from './read-module.js';
 import { Refusal } from './scanner.js';
@@ -17,10 +18,8 @@ const mostBytes = 1024 * 1024;
 /** Reads a Puppetfile as r10k does, without running it. `file` is how messages call it. */
 export function parsePuppetfile(bytes: Buffer, file: string): Puppetfile {
   if (bytes.length > mostBytes) throw new Failure('puppetfile_invalid', `${file} is larger than the limit of 1 MB.`);
-  // As for Ruby, a comment may hold bytes that are not UTF-8.
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
   try {
-    return interpret(new TextDecoder(encoding).decode(bytes), file);
+    return interpret(decodeText(bytes), file);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     throw new Failure('puppetfile_invalid', `${atLine(file, error.line)}: ${error.message}`);

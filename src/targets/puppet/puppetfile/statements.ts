@@ -13,7 +13,7 @@ const librarianWords = new Set(['metadata', 'modulefile', 'exclusion', 'github',
 
 /** The declarations of a Puppetfile, one at a time, so that its first fault is the one that is reported. */
 export function* readStatements(text: string): Generator<Statement> {
-  const scanner = new Scanner(text.replace(/\r+\n?/g, (end) => (end.endsWith('\n') ? '\n' : '\n'.repeat(end.length))));
+  const scanner = new Scanner(text);
   const scope = { scanner, variables: new Map<string, Value>(), depth: 0 };
   for (scanner.skipLines(); !scanner.done; scanner.skipLines()) {
     if (scanner.take(/;/y)) continue;

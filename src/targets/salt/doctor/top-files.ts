@@ -1,7 +1,8 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SaltTarget } from '../../../config/sections/salt.js';
-import { listFolder, readText } from '../../../system/files.js';
+import { ifExists, listFolder } from '../../../system/files.js';
+import { decodeText } from '../../../system/text.js';
 import { ok, some, warn, type Finding } from '../../finding.js';
 
 /** The traps in the top files that are live. */
@@ -57,7 +58,8 @@ export function* checkTopFiles(target: SaltTarget): Iterable<Finding> {
 
 /** A top file is a Jinja template, so it cannot be parsed here; its sections are the keys at the margin. */
 function sectionsOf(file: string): string[] {
-  const keys = (readText(file) ?? '').replace(/^\ufeff/, '').matchAll(/^["']?((?:\{\{.*?}}|\w)[^:\n"']*)["']?\s*:/gm);
+  const text = ifExists(() => decodeText(readFileSync(file))) ?? '';
+  const keys = text.matchAll(/^["']?((?:\{\{.*?}}|\w)[^:\n"']*)["']?\s*:/gm);
   return [...keys].map(([, name = '']) => name.trim()).filter((name) => name !== 'include');
 }
 

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { LineCounter, parseDocument, visit } from 'yaml';
 import { UsageError, errorCode, messageOf } from '../../../system/errors.js';
-import { readTypedFile } from '../../../config/load.js';
+import { readTypedFile } from '../../../system/text.js';
 
 export type Settings = Readonly<Record<string, unknown>>;
 
