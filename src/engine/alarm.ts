@@ -5,7 +5,10 @@ export class Alarm {
 
   constructor(private readonly ring: () => void) {}
 
-  set(at: number): void {
+  /** The clock may be set while it waits, so it counts the time that passes. */
+  set(time: number): void {
+    const ms = time - Date.now();
+    const at = performance.now() + ms;
     if (at >= this.at) return;
     this.clear();
     this.at = at;
@@ -13,7 +16,7 @@ export class Alarm {
       this.clear();
       this.ring();
     };
-    this.timer = setTimeout(ring, Math.min(at - Date.now() + 5, 2 ** 31 - 1)).unref();
+    this.timer = setTimeout(ring, Math.min(ms + 5, 2 ** 31 - 1)).unref();
   }
 
   clear(): void {

@@ -36,6 +36,8 @@ export type MasterState = {
 export interface PendingRestart {
   /** Whether the master may still be reading replaced generations. */
   readonly forCode: boolean;
+  /** The digest of the config that the master runs with, if that is known. Returning to it cancels the restart. */
+  readonly loaded?: string | undefined;
   readonly since: number;
   /** It rises with each change, so a restart can tell whether one came while it ran. */
   readonly changedAt: number;
@@ -84,12 +86,13 @@ export function changeMasterState<T>(home: Home, change: (state: MasterDraft) =>
   return result;
 }
 
-export function requireRestart(state: MasterDraft, forCode: boolean): void {
+export function requireRestart(state: MasterDraft, forCode: boolean, loaded?: string): void {
   const now = Date.now();
   state.restart = {
     since: now,
     failures: 0,
     ...state.restart,
+    loaded,
     changedAt: Math.max(now, (state.restart?.changedAt ?? 0) + 1),
     forCode: forCode || state.restart?.forCode === true,
   };

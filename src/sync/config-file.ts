@@ -1,5 +1,6 @@
 import { readdirSync, realpathSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { digest } from '../system/digest.js';
 import { ifExists, makeFolder, readText, writeAtomically } from '../system/files.js';
 import type { Target } from './target.js';
 
@@ -11,6 +12,11 @@ export function readGoodConfig({ store }: Target): string | undefined {
 export function saveGoodConfig({ store }: Target, text: string): void {
   makeFolder(store.stateFolder, { mode: 0o700 });
   writeAtomically(join(store.stateFolder, 'good-config'), text);
+}
+
+/** The same for two texts that the master reads alike. */
+export function meaningDigest({ master }: Target, text = ''): string {
+  return digest(master.meaningOf?.(text) ?? text);
 }
 
 export function writeConfigFile({ store }: Target, file: string, text: string): void {

@@ -29,6 +29,8 @@ export interface Master {
   reviewChange?(before: Folder, after: Folder, sizeOf: (id: string) => number): Problem[];
   /** The text of `config_file`, already parsed as a check. The default environment comes first, then by name. */
   render?(environments: readonly Environment[]): string;
+  /** What the master takes from a config file's text. Left out, every byte counts. */
+  meaningOf?(text: string): string;
   /** Makes the master see environments that were switched or removed. Throwing leaves that pending. */
   notify(environments: readonly string[], warn: Warn): Promise<Notified>;
   /** Drops what it has cached for layers other than these. */

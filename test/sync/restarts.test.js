@@ -138,3 +138,37 @@ test('an after command that fails fails the run once, and the environment stays 
   t.like(await site.sync(), { ok: false, errors: [{ code: 'after_failed' }], environments: [{ action: 'created' }] });
   t.true((await site.sync()).ok);
 });
+
+test('the master restarts only if the meaning of its config file differs from what it has loaded', async (t) => {
+  const site = saltSite(t, { restart_interval: '1h' });
+  const file = site.path('roots.conf');
+  await site.sync();
+  site.remote.branch('brief');
+  await site.push('brief');
+  site.remote.remove('brief');
+  t.deepEqual([(await site.push('brief')).warnings, site.environments()], [[], ['base']]);
+  t.false(readStatus((await site.engine()).config).targets[0].restart_owed);
+
+  writeFileSync(file, `# Who wrote this?\n${readFileSync(file, 'utf8')}`);
+  t.deepEqual(codes((await site.sync()).warnings), ['drift_repaired']);
+  writeFileSync(site.file, readFileSync(site.file, 'utf8').replace('  salt:', '  renamed:'));
+  t.true((await site.sync()).ok);
+  t.regex(readFileSync(file, 'utf8'), /target renamed/);
+  t.is(site.restarts(), 1);
+
+  // Whoever edits a setting may have restarted the master too.
+  writeFileSync(file, `${readFileSync(file, 'utf8')}timeout: 9\n`);
+  t.deepEqual((await site.sync()).restarted, ['renamed']);
+});
+
+test('after a restart has failed, it stays pending even if the change is taken back', async (t) => {
+  const site = saltSite(t);
+  await site.sync();
+  const { restart } = site.config.targets.salt;
+  site.configure({ restart: ['false'] });
+  site.remote.branch('brief');
+  await site.sync();
+  site.configure({ restart });
+  site.remote.remove('brief');
+  t.deepEqual((await site.sync()).restarted, ['salt']);
+});

@@ -6,7 +6,7 @@ import { digest } from '../../system/digest.js';
 import { Failure } from '../../system/errors.js';
 import { readText } from '../../system/files.js';
 import type { Environment } from '../../targets/master.js';
-import { saveGoodConfig, writeConfigFile } from '../config-file.js';
+import { meaningDigest, saveGoodConfig, writeConfigFile } from '../config-file.js';
 import { locked, type Context } from '../context.js';
 import { saveMasterState } from '../master-state.js';
 import type { Run } from '../run.js';
@@ -49,10 +49,13 @@ export async function configure(plan: Plan, mayBeFirst: boolean, context: Contex
     );
   }
   const foreign = written.includes(found) ? {} : keepForeign(file, current, written.length === 0, context);
+  const loaded = findLoaded(snapshot, current, text, context);
   await locked(context, () => {
     // Save the pending restart before writing the file, so that a run which dies in between loses nothing.
     const aboutToWrite = { written: [wanted, found], rejected: undefined };
-    changeMasterState(store, (state) => requireRestart(Object.assign(state, aboutToWrite), false), { durable: true });
+    changeMasterState(store, (state) => requireRestart(Object.assign(state, aboutToWrite), false, loaded), {
+      durable: true,
+    });
     writeConfigFile(target, file, text);
     changeMasterState(store, (state) => (state.written = [wanted]));
   });
@@ -72,6 +75,19 @@ export async function previewConfig(
   const { createTwoFilesPatch } = await import('diff');
   const diff = createTwoFilesPatch(path, path, readText(path) ?? '', text).replace(/^(Index: .*\n)?=+\n/, '');
   return { diffs: [{ target, path, diff }] };
+}
+
+/** What the master runs with, if that is known. Whoever has edited the file may have restarted the master too. */
+function findLoaded(
+  { master }: Snapshot,
+  current: string | undefined,
+  text: string,
+  { target }: Context,
+): string | undefined {
+  const isOurs = (one = ''): boolean => master.written.includes(digest(one));
+  const found = meaningDigest(target, current);
+  if (!isOurs(current) && !(isOurs(text) && found === meaningDigest(target, text))) return undefined;
+  return master.restart ? master.restart.loaded : found;
 }
 
 async function noteMove(context: Context): Promise<void> {

@@ -6,7 +6,7 @@ import { digest } from '../../system/digest.js';
 import { Failure, messageOf, toProblem } from '../../system/errors.js';
 import { readText } from '../../system/files.js';
 import { redact } from '../../system/secrets.js';
-import { readGoodConfig, saveGoodConfig, writeConfigFile } from '../config-file.js';
+import { meaningDigest, readGoodConfig, saveGoodConfig, writeConfigFile } from '../config-file.js';
 import type { Context } from '../context.js';
 import { backOffMs, saveMasterState } from '../master-state.js';
 import type { Notes } from '../values.js';
@@ -22,6 +22,15 @@ export async function restart(context: Context): Promise<Notes> {
   const before = readMasterState(store);
   const pending = before.restart;
   if (pending === undefined) return {};
+  if (
+    configFile &&
+    pending.loaded &&
+    pending.loaded === meaningDigest(target, readText(configFile)) &&
+    !pending.forCode
+  ) {
+    await saveMasterState(context, (state) => settle(state, pending));
+    return {};
+  }
   if (command === undefined) {
     await saveMasterState(context, (state) => settle(state, pending));
     const message = `${configFile} has changed. Restart the master, or set "restart".`;
@@ -33,7 +42,12 @@ export async function restart(context: Context): Promise<Notes> {
 
   let restarted = false;
   const once = async (): Promise<void> => {
-    const served = await saveMasterState(context, (state) => state.restart, true);
+    // Until this restart has succeeded, nobody knows what the master runs with.
+    const served = await saveMasterState(
+      context,
+      (state) => (state.restart &&= { ...state.restart, loaded: undefined }),
+      true,
+    );
     const options = { timeout: config.command_timeout, signal: context.killing, keep: 4096 };
     await context
       .watch({ step: 'restart', waitingFor: `the restart, ${label(command)}` }, () =>
@@ -90,9 +104,13 @@ function dueAt({ restart: pending, restartedAt = 0 }: MasterState, { target }: C
   const interval = target.config.restart_interval * 1000;
   const rest = Math.max(interval, backOffMs(failures));
   // A steady stream of changes cannot put it off for more than one interval.
-  const settled = Math.min(changedAt + settleMs, since + interval);
-  // The clock may have been set back.
-  return Math.min(Math.max(settled, restartedAt + rest), Date.now() + rest);
+  const settled = Math.min(past(changedAt) + settleMs, past(since) + interval);
+  return Math.max(settled, past(restartedAt) + rest);
+}
+
+/** A time that lies ahead was noted before the clock was set back, and is no reason to wait. */
+function past(time: number): number {
+  return time > Date.now() + 1000 ? 0 : time;
 }
 
 function defer({ problem }: PendingRestart, wakeAt: number, message: string): Notes {

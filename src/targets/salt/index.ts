@@ -5,6 +5,7 @@ import { isWithin, nodeAt } from '../../plan/paths.js';
 import type { Environment, Master } from '../master.js';
 import { dropFileLists } from './file-lists.js';
 import { changedLargeFiles } from './large-files.js';
+import { meaningOf } from './meaning.js';
 import { misreadName, saltNaming } from './naming.js';
 import { hiddenTops, pillarTops } from './pillar-tops.js';
 import { rootsRenderer } from './roots.js';
@@ -33,6 +34,7 @@ export function createSaltMaster(name: string, config: SaltTarget): Master {
       return served && secret && !servedAnyway ? 'it leads from states into pillar' : undefined;
     },
 
+    meaningOf,
     reviewChange: changedLargeFiles,
 
     async notify(environments, warn) {
