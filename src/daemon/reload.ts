@@ -5,8 +5,9 @@ import { messageOf, toProblem } from '../system/errors.js';
 import type { Server } from '../http/server.js';
 import { redact } from '../system/secrets.js';
 import { watchFiles } from '../triggers/watcher-files.js';
-import { readCertificate, readTokens } from './credentials.js';
+import { readCertificate } from './credentials.js';
 import { restartWarning, type Daemon } from './state.js';
+import { readApiTokens } from './tokens.js';
 
 export interface Reloader {
   /** Reloads happen one after the other. Never rejects. */
@@ -27,7 +28,7 @@ export async function startReloader(daemon: Daemon, server: Server, applied: () 
     const next = loadConfig(started.file);
     // Both sets: if this edit is refused, creating the file that it lacks is the next one.
     await watcher.follow([...filesOf(engine.config), ...filesOf(next)]);
-    const tokens = readTokens(next);
+    const tokens = readApiTokens(next);
     const certificate = readCertificate(next);
     for (const part of parts) await part.checkConfig?.(next);
     engine.reconfigure(next);

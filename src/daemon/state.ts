@@ -1,5 +1,6 @@
 import type { Config } from '../config/schema.js';
 import type { Problem } from '../system/errors.js';
+import type { Token } from '../http/auth.js';
 import type { Log, Part } from '../engine/part.js';
 import type { Engine } from '../engine/engine.js';
 
@@ -15,7 +16,7 @@ export interface DaemonState {
   readonly startedAt: string;
   /** Whether the start-up sync has ended. */
   synced: boolean;
-  tokens: readonly string[];
+  tokens: readonly Token[];
   configLoadedAt: string;
   /** Why the config on disk is not the one in force. */
   configError: Problem | undefined;
@@ -23,7 +24,7 @@ export interface DaemonState {
   configWarning: Problem | undefined;
 }
 
-export function initialState(tokens: readonly string[]): DaemonState {
+export function initialState(tokens: readonly Token[]): DaemonState {
   const now = new Date().toISOString();
   return {
     startedAt: now,

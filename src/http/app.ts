@@ -4,9 +4,10 @@ import Router, { type RouterContext } from '@koa/router';
 import Koa from 'koa';
 import { Failure, UsageError, messageOf, toProblem } from '../system/errors.js';
 import { redact } from '../system/secrets.js';
-import { requireApiToken } from './auth.js';
+import { identify, type Token } from './auth.js';
 import { readParameters } from './parameters.js';
-import { HttpError, type Answer, type Route } from './route.js';
+import { requireAllTargets, requireRole } from './roles.js';
+import { HttpError, type Answer, type Route, type RouteRequest } from './route.js';
 
 export interface App {
   readonly handle: RequestListener;
@@ -17,7 +18,7 @@ export interface App {
 interface AppContext {
   readonly log: Readonly<Record<'debug' | 'warn' | 'error', (message: string, fields?: object) => void>>;
   /** Read for each request, as a reload replaces the tokens. */
-  readonly state: { readonly tokens: readonly string[] };
+  readonly state: { readonly tokens: readonly Token[] };
 }
 
 /** A client that stops reading its answer is dropped after this long. */
@@ -32,9 +33,18 @@ export function createApp(
   let stopping = false;
 
   async function answer(route: Route, context: RouterContext): Promise<Answer> {
+    if (route.role === undefined) {
+      if (route.auth !== 'none') route.auth.check?.(context.headers);
+      return route.handle(await read(route, context));
+    }
+    const caller = identify(context.headers, state.tokens, route.method === 'GET');
+    requireRole(caller, route.role, 'this route');
+    if (!route.keepsToTargets) requireAllTargets(caller, 'this route');
+    return route.handle({ ...(await read(route, context)), caller });
+  }
+
+  async function read(route: Route, context: RouterContext): Promise<RouteRequest<Record<string, unknown>>> {
     const { headers, req: message, res: response } = context;
-    if (route.auth === 'token') requireApiToken(headers, state.tokens, route.method === 'GET');
-    else if (route.auth !== 'none') route.auth.check?.(headers);
     const controller = new AbortController();
     open.add(controller);
     response.once('close', () => {
@@ -43,7 +53,7 @@ export function createApp(
     });
     const parameters = await readParameters(route, message, context.params, context.query);
     if (stopping) throw new HttpError(503, 'stopping', 'The daemon is stopping. Try again in a moment.');
-    return route.handle({ parameters, headers, message, signal: controller.signal });
+    return { parameters, headers, message, signal: controller.signal };
   }
 
   function refuse(error: unknown, context: Koa.Context): Answer {

@@ -1,15 +1,23 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { HttpError } from './route.js';
+import { HttpError, type Caller } from './route.js';
+
+export interface Token {
+  readonly secret: string;
+  readonly caller: Caller;
+}
 
 /**
  * A browser repeats a Basic password by itself, also in a request that another site has it make. So only routes that
  * change nothing take one.
  */
-export function requireApiToken(headers: IncomingHttpHeaders, tokens: readonly string[], readOnly: boolean): void {
+export function identify(headers: IncomingHttpHeaders, tokens: readonly Token[], readOnly: boolean): Caller {
   const key = 'api.token or api.token_file';
-  if (!readOnly || tokens.length === 0) return requireBearer(headers, tokens, key);
-  if (matchesAny(bearerToken(headers) ?? basicCredentials(headers)?.password, tokens)) return;
+  if (tokens.length === 0) throw notConfigured(key);
+  const given = bearerToken(headers) ?? (readOnly ? basicCredentials(headers)?.password : undefined);
+  const [found] = tokens.filter(({ secret }) => matchesAny(given, [secret]));
+  if (found) return found.caller;
+  if (!readOnly) throw noBearer(key);
   throw new HttpError(401, 'unauthorized', `Send the token that ${key} sets, as a Bearer or as a Basic password.`, {
     'WWW-Authenticate': 'Basic realm="gitroots", charset="UTF-8"',
   });
@@ -18,8 +26,11 @@ export function requireApiToken(headers: IncomingHttpHeaders, tokens: readonly s
 /** Refuses a request that does not bear one of `tokens`. `key` is the config key that sets them. */
 export function requireBearer(headers: IncomingHttpHeaders, tokens: readonly string[], key: string): void {
   if (tokens.length === 0) throw notConfigured(key);
-  if (matchesAny(bearerToken(headers), tokens)) return;
-  throw new HttpError(401, 'unauthorized', `Send "Authorization: Bearer" with the token that ${key} sets.`, {
+  if (!matchesAny(bearerToken(headers), tokens)) throw noBearer(key);
+}
+
+function noBearer(key: string): HttpError {
+  return new HttpError(401, 'unauthorized', `Send "Authorization: Bearer" with the token that ${key} sets.`, {
     'WWW-Authenticate': 'Bearer realm="gitroots"',
   });
 }

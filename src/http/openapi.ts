@@ -27,9 +27,13 @@ export function openApi(routes: readonly Route[], version: string): Json {
     return { description, content: type && { [type]: { schema: { type: 'string' } } } };
   }
 
-  function security({ auth, method }: Route): Json[] {
+  function security(route: Route): Json[] {
+    if (route.role !== undefined) {
+      const bearer = { bearer: [route.role] };
+      return route.method === 'GET' ? [bearer, { basic: [route.role] }] : [bearer];
+    }
+    const { auth } = route;
     if (auth === 'none') return [];
-    if (auth === 'token') return method === 'GET' ? [{ bearer: [] }, { basic: [] }] : [{ bearer: [] }];
     Object.assign(securitySchemes, auth.schemes);
     return Object.keys(auth.schemes).map((name) => ({ [name]: [] }));
   }
@@ -80,12 +84,13 @@ function jsonBody(description: string, schema: Json): Json {
 }
 
 /** What the server may answer before the route has a say. */
-function refusals({ auth, parameters }: Route, takesJson: boolean): Record<number, AnswerShape> {
+function refusals(route: Route, takesJson: boolean): Record<number, AnswerShape> {
   const answers: Record<number, AnswerShape> = {};
   const add = (status: number, description: string): void => void (answers[status] = { description, schema: refusal });
-  if (parameters) add(400, 'A parameter is wrong, or names something unknown.');
-  if (auth !== 'none') add(401, 'The secret is missing or wrong.');
-  if (auth !== 'none') add(403, 'No secret is configured.');
+  const isOpen = route.role === undefined && route.auth === 'none';
+  if (route.parameters) add(400, 'A parameter is wrong, or names something unknown.');
+  if (!isOpen) add(401, 'The secret is missing or wrong.');
+  if (!isOpen) add(403, 'No secret is configured, or the token may not do this.');
   if (takesJson) add(413, 'The body is larger than 25 MB.');
   return answers;
 }

@@ -1,23 +1,45 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { z } from 'zod';
+import type { Role } from '../config/sections/api.js';
 import { Failure } from '../system/errors.js';
 
 /** A route as plain data: the server mounts it, and the OpenAPI file is generated from it. */
-export interface Route<Parameters extends z.ZodObject = z.ZodObject> {
+export type Route<Parameters extends z.ZodObject = z.ZodObject> = TokenRoute<Parameters> | OtherRoute<Parameters>;
+
+/** Takes an API token: as a Bearer, or for GET as a Basic password too. */
+export interface TokenRoute<Parameters extends z.ZodObject = z.ZodObject> extends Described<Parameters> {
+  readonly role: Role;
+  /** Says that `handle` keeps to `caller.targets`. Any other route refuses a token that is limited to targets. */
+  readonly keepsToTargets?: true;
+  /** A thrown `HttpError` is answered with its status, a `UsageError` with 400, anything else with 500. */
+  handle(request: RouteRequest<z.output<Parameters>> & { readonly caller: Caller }): Answer | Promise<Answer>;
+}
+
+export interface OtherRoute<Parameters extends z.ZodObject = z.ZodObject> extends Described<Parameters> {
+  readonly role?: undefined;
+  readonly auth: 'none' | OwnAuth;
+  handle(request: RouteRequest<z.output<Parameters>>): Answer | Promise<Answer>;
+}
+
+interface Described<Parameters extends z.ZodObject> {
   readonly method: 'GET' | 'POST';
   /** `:name` takes one segment, `*name` one or more. */
   readonly path: string;
   readonly summary: string;
-  /** `token` is the API token: as a Bearer, or for GET as a Basic password too. */
-  readonly auth: 'none' | 'token' | OwnAuth;
   /** Taken from the path, the query and a POST's JSON body. A mistake in them is answered with 400. */
   readonly parameters?: Parameters;
   /** Describes a body that `handle` reads by itself, with `readBody`. Parameters then never come from the body. */
   readonly body?: string;
   /** By status. Refusals for a missing token or bad parameters need not be listed. */
   readonly answers: Readonly<Record<number, AnswerShape>>;
-  /** A thrown `HttpError` is answered with its status, a `UsageError` with 400, anything else with 500. */
-  handle(request: RouteRequest<z.output<Parameters>>): Answer | Promise<Answer>;
+}
+
+/** Whose token a request bore. */
+export interface Caller {
+  readonly name: string;
+  readonly role: Role;
+  /** The only targets that it may see and change. Left out: all. */
+  readonly targets?: readonly string[];
 }
 
 /** A secret other than the API token. */
@@ -66,7 +88,9 @@ export class HttpError extends Failure {
 }
 
 /** Gives `handle` the type of its parameters. */
-export function route<Parameters extends z.ZodObject>(definition: Route<Parameters>): Route {
+export function route<Parameters extends z.ZodObject>(definition: TokenRoute<Parameters>): TokenRoute;
+export function route<Parameters extends z.ZodObject>(definition: OtherRoute<Parameters>): OtherRoute;
+export function route(definition: Route): Route {
   return definition;
 }
 

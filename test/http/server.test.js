@@ -11,9 +11,9 @@ const log = { debug() {}, info() {}, warn() {}, error() {} };
 const measure = async ({ message }) => ({ body: { size: (await readBody(message)).length } });
 
 /** A server with one route, `POST /`. */
-async function serve(t, handle, { auth = 'none', timeouts } = {}) {
+async function serve(t, handle, { role, timeouts } = {}) {
   const statuses = [];
-  const routes = [{ method: 'POST', path: '/', auth, handle }];
+  const routes = [{ method: 'POST', path: '/', role, auth: 'none', handle }];
   const app = createApp({ log, state: { tokens: [] } }, routes, (_, status) => statuses.push(status));
   const server = await listen(app.handle, { host: '127.0.0.1', port: 0 }, undefined, timeouts);
   const sockets = [];
@@ -90,7 +90,7 @@ test.serial('a route hears that its client has gone', async (t) => {
 });
 
 test.serial('a route whose token is not configured refuses, and names the key', async (t) => {
-  const response = await (await serve(t, measure, { auth: 'token' })).post();
+  const response = await (await serve(t, measure, { role: 'admin' })).post();
   t.is(response.status, 403);
   t.regex((await response.json()).message, /api\.token_file/);
 });

@@ -17,7 +17,7 @@ export function environmentRoutes({ engine }: Daemon): Route[] {
       method: 'GET',
       path: '/history',
       summary: 'What was live in an environment',
-      auth: 'token',
+      role: 'read',
       parameters: z.strictObject(which),
       answers: { 200: { description: 'Newest first.', schema: z.array(shapes.historyEntry) } },
       handle: ({ parameters: { environment, target } }) => ({ body: engine.history(environment, target) }),
@@ -26,7 +26,7 @@ export function environmentRoutes({ engine }: Daemon): Route[] {
       method: 'POST',
       path: '/rollback',
       summary: 'Return an environment to what it was, and pin it',
-      auth: 'token',
+      role: 'admin',
       parameters: z.strictObject({
         ...which,
         to: text.optional().describe('A commit or a generation; by default, the previous generation.'),
@@ -40,7 +40,7 @@ export function environmentRoutes({ engine }: Daemon): Route[] {
       method: 'POST',
       path: '/unpin',
       summary: 'Let an environment follow its branch again',
-      auth: 'token',
+      role: 'admin',
       parameters: z.strictObject({ ...which, wait }),
       answers: runAnswers,
       handle: async ({ parameters: { environment, target } }) =>

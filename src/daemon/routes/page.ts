@@ -34,7 +34,7 @@ export function pageRoute({ engine, parts, state }: Daemon, recentStatus: () => 
     method: 'GET',
     path: '/',
     summary: 'The status page',
-    auth: 'token',
+    role: 'read',
     parameters: z.object({
       environment: z.string().optional().describe('Show this environment in detail.'),
       target: z.string().optional().describe('Its target.'),

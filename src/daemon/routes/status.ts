@@ -14,7 +14,7 @@ export function statusRoutes({ engine, parts, state }: Daemon, recentStatus: () 
       method: 'GET',
       path: '/status',
       summary: 'Every target and environment, and the recent runs',
-      auth: 'token',
+      role: 'read',
       answers: { 200: { description: 'The state; `ok` is false while anything is failing.', schema: shapes.status } },
       async handle() {
         const extras = await Promise.all(parts.map(async (part) => part.status?.()));

@@ -3,6 +3,7 @@ import { text } from '../../config/fields.js';
 import type { Daemon } from '../state.js';
 import { UsageError } from '../../system/errors.js';
 import type { Run } from '../../sync/run.js';
+import { requireRole } from '../../http/roles.js';
 import { HttpError, flag, refusal, route, type Answer, type Route } from '../../http/route.js';
 import * as shapes from './shapes.js';
 
@@ -29,7 +30,7 @@ export function syncRoutes({ engine, parts }: Daemon): Route[] {
       method: 'POST',
       path: '/sync',
       summary: 'Make the environments equal to git',
-      auth: 'token',
+      role: 'sync',
       parameters: z.strictObject({
         target: text.optional().describe('Only this target.'),
         branch: text.optional().describe('Only the environments of this branch.'),
@@ -40,7 +41,8 @@ export function syncRoutes({ engine, parts }: Daemon): Route[] {
         fleet: flag.describe('With `wait`: also wait for every live node of the fleet.'),
       }),
       answers: { ...runAnswers, 202: { description: 'The run is queued.', schema: shapes.accepted } },
-      async handle({ parameters: { target, branch, wait, fleet, adopt, dry_run, force_prune }, signal }) {
+      async handle({ parameters: { target, branch, wait, fleet, adopt, dry_run, force_prune }, caller, signal }) {
+        if (adopt || force_prune) requireRole(caller, 'admin', adopt ? 'adopt' : 'force_prune');
         if (fleet && (!wait || dry_run)) {
           throw new UsageError('invalid_parameter', '"fleet" needs wait=true, and does not go with dry_run.');
         }
@@ -61,7 +63,7 @@ export function syncRoutes({ engine, parts }: Daemon): Route[] {
       method: 'GET',
       path: '/runs/:id',
       summary: 'One run',
-      auth: 'token',
+      role: 'read',
       parameters: z.object({ id: text }),
       answers: {
         200: { description: 'The run has ended; `ok` says how.', schema: shapes.run },

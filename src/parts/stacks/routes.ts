@@ -17,7 +17,7 @@ export function applyRoutes(applier: Applier): Route[] {
       method: 'POST',
       path: '/apply',
       summary: 'Apply stacks, in dependency order.',
-      auth: 'token',
+      role: 'admin',
       parameters: z.strictObject({
         stack: oneOrMany(text).default([]).describe('These stacks.'),
         group: oneOrMany(text).default([]).describe('The stacks of these groups.'),
@@ -42,7 +42,7 @@ export function applyRoutes(applier: Applier): Route[] {
       method: 'GET',
       path: '/apply/:id',
       summary: 'The result of one of the latest applies.',
-      auth: 'token',
+      role: 'read',
       parameters: z.strictObject({ id: z.string() }),
       answers: {
         200: { description: 'It has ended.', schema: applyResult },

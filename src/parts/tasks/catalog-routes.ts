@@ -21,7 +21,7 @@ export function catalogRoutes(engine: Engine): Route[] {
       method: 'GET',
       path: '/tasks',
       summary: "List an environment's tasks",
-      auth: 'token',
+      role: 'read',
       parameters: z.object(where),
       answers: { 200: { description: 'Sorted, without private and broken ones.', schema: names }, ...badRequest },
       handle: ({ parameters }) => answer(parameters, (catalog) => publicTasks(catalog).map(({ name }) => ({ name }))),
@@ -30,7 +30,7 @@ export function catalogRoutes(engine: Engine): Route[] {
       method: 'GET',
       path: '/tasks/:module/:task',
       summary: "Show a task's metadata and files",
-      auth: 'token',
+      role: 'read',
       parameters: z.object({ module: z.string(), task: z.string(), ...where }),
       answers: { 200: { description: 'The task.', schema: task }, ...badItem },
       handle: ({ parameters }) =>
@@ -42,7 +42,7 @@ export function catalogRoutes(engine: Engine): Route[] {
       method: 'GET',
       path: '/plans',
       summary: "List an environment's plans",
-      auth: 'token',
+      role: 'read',
       parameters: z.object({ ...where, metadata: z.string().optional().describe('With any value: whole plans.') }),
       answers: {
         200: {
@@ -62,7 +62,7 @@ export function catalogRoutes(engine: Engine): Route[] {
       method: 'GET',
       path: '/plans/:module/:plan',
       summary: "Show a plan's description and parameters",
-      auth: 'token',
+      role: 'read',
       parameters: z.object({ module: z.string(), plan: z.string(), ...where }),
       answers: { 200: { description: 'The plan.', schema: plan }, ...badItem },
       handle: ({ parameters }) =>
