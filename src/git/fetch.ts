@@ -38,6 +38,12 @@ export async function listRefs(fetch: Fetch): Promise<Listing> {
   return { known, text: await talk(fetch, undefined, ['ls-remote', '--symref', '--', fetch.access.url]) };
 }
 
+/** The id of any one ref, by its full name. */
+export async function lookUpRef(fetch: Fetch, ref: string): Promise<string | undefined> {
+  const lines = (await talk(fetch, undefined, ['ls-remote', '--', fetch.access.url, ref])).split('\n');
+  return lines.find((line) => line.endsWith(`\t${ref}`))?.split('\t')[0];
+}
+
 /** Brings the whole mirror up to date. When nothing has changed, that takes no lock, and no more than the listing. */
 export async function fetchAll(fetch: Fetch, listing: Listing, { afresh = false } = {}): Promise<Refs> {
   const { mirror } = fetch;

@@ -1,6 +1,15 @@
 import { commitOf, type Refs } from '../plan/refs.js';
 import { toProblem } from '../system/errors.js';
-import { fetchAll, fetchCommit, fetchProtected, fetchSome, listRefs, type Fetch, type Listing } from './fetch.js';
+import {
+  fetchAll,
+  fetchCommit,
+  fetchProtected,
+  fetchSome,
+  listRefs,
+  lookUpRef,
+  type Fetch,
+  type Listing,
+} from './fetch.js';
 import { parseRefList } from './ref-list.js';
 
 /**
@@ -83,6 +92,11 @@ export class Fetcher {
     return this.once(id, () => fetchCommit(this.fetch, id));
   }
 
+  /** For a ref that no mirror keeps. */
+  lookUp(ref: string): Promise<string | undefined> {
+    return this.once(ref, () => lookUpRef(this.fetch, ref));
+  }
+
   /** Clones it again, once a run. */
   heal(): Promise<Refs> {
     return (this.healing ??= listRefs(this.fetch).then((listing) => fetchAll(this.fetch, listing, { afresh: true })));
@@ -101,8 +115,8 @@ export class Fetcher {
     }));
   }
 
-  private once(key: string, ask: () => Promise<unknown>): Promise<unknown> {
-    const answer = this.asked.get(key) ?? this.track(ask());
+  private once<T>(key: string, ask: () => Promise<T>): Promise<T> {
+    const answer = (this.asked.get(key) as Promise<T> | undefined) ?? this.track(ask());
     this.asked.set(key, answer);
     return answer;
   }

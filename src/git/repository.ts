@@ -28,6 +28,8 @@ export interface Repository {
   tag(name: string): Promise<string | undefined>;
   /** The full id of a commit that may be abbreviated. One that the mirror has costs no network. */
   findCommit(id: string): Promise<string | undefined>;
+  /** The commit of a ref that is neither branch nor tag, such as `refs/pull/7/head`. Only the remote knows those. */
+  otherRef(ref: string): Promise<string | undefined>;
   commit(id: string): Promise<Commit>;
   /** A commit's tree, with submodules and LFS files as content. */
   tree(commit: string): Promise<Folder>;

@@ -94,8 +94,11 @@ function openRepository(
   async function local(id: string): Promise<string | undefined> {
     if (!mirror.exists()) return undefined;
     // A damaged mirror has nothing; the fetch that follows mends it.
-    const commit = (await mirror.objects.read(`${id}^{commit}`).catch(() => undefined))?.id;
-    return commit?.startsWith(id.toLowerCase()) ? commit : undefined;
+    const idOf = async (name: string) => (await mirror.objects.read(name).catch(() => undefined))?.id;
+    const isMeant = (found: string | undefined): boolean => found?.startsWith(id.toLowerCase()) === true;
+    const commit = await idOf(`${id}^{commit}`);
+    // It may be an annotated tag's own id, but not a ref whose name looks like an id.
+    return commit !== undefined && (isMeant(commit) || isMeant(await idOf(id))) ? commit : undefined;
   }
 
   async function findCommit(id: string): Promise<string | undefined> {
@@ -121,6 +124,10 @@ function openRepository(
     isFresh: (ref) => fetcher.isFresh(ref),
     tag,
     findCommit,
+    async otherRef(ref) {
+      const id = await fetcher.lookUp(ref);
+      return id === undefined ? undefined : findCommit(id);
+    },
     commit: (id) => readCommit(mirror.objects, id),
     async tree(commit) {
       mirror.markUsed();

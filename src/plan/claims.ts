@@ -35,7 +35,7 @@ export function claimsOf(source: Source, { naming, branches }: PlanInput): Claim
   const add = (branch: string, commit: string): void => {
     const isDefault = branch === baseBranch;
     if (isDefault && name !== undefined) return;
-    const own = naming.name(prefix + branch);
+    const own = naming.name(prefix + stripped(branch, config.strip_component));
     if (passes(config.applies_to, own)) claims.push({ name: own, source, branch, follows: branch, commit, isDefault });
   };
   const takes = (branch: string): boolean => passes(branches, branch) && passes(config.branches, branch);
@@ -59,6 +59,12 @@ export function overrideClaimsOf(source: Source, { naming }: PlanInput): Claim[]
     const follows = name.slice(source.prefix.length);
     return { name, source, branch, follows, commit: tip(source, branch), isDefault: false };
   });
+}
+
+/** As r10k's `strip_component`. */
+function stripped(branch: string, component = ''): string {
+  if (/^\/.+\/$/s.test(component)) return branch.replace(new RegExp(component.slice(1, -1), 'g'), '');
+  return branch.startsWith(component) ? branch.slice(component.length) : branch;
 }
 
 function tip({ refs }: Source, name: string): string {

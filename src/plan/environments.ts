@@ -92,6 +92,7 @@ export function planEnvironments(input: PlanInput): EnvironmentPlan {
 }
 
 function unusable(directory: string): string | undefined {
+  if (directory === '') return 'strip_component leaves nothing of its name';
   if (directory.startsWith('.')) return "an environment's name cannot start with a dot";
   if (directory.includes('\ufffd')) return 'its name is not UTF-8';
   if (directory.length > 85 && Buffer.byteLength(directory) > 255)

@@ -13,6 +13,7 @@ export interface SourceRules extends Placement {
   readonly applies_to?: Filter;
   readonly base?: string;
   readonly prefix?: string;
+  readonly strip_component?: string;
   readonly overrides?: Readonly<Record<string, Partial<Placement>>>;
 }
 

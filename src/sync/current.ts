@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LayerInfo } from '../plan/layer.js';
 import { directoryOf } from '../plan/naming.js';
-import { commitOf } from '../plan/refs.js';
+import { commitOf, isValidRef } from '../plan/refs.js';
 import { linkOf, liveIn, occupantOf, pinsOf, type Generation } from '../store/index.js';
 import type { JobContext } from './context.js';
 import { Outdated, type Candidate, type Job } from './values.js';
@@ -19,7 +19,7 @@ export function requireCurrent(job: Job, layers: readonly LayerInfo[], context: 
 
   let isBehind = false;
   for (const { remote, ref, commit } of layers) {
-    if (remote === undefined || ref === undefined) continue;
+    if (remote === undefined || ref === undefined || !isValidRef(ref)) continue;
     if (job.live?.layers.some((live) => live.remote === remote && live.commit === commit)) continue;
     const tip = commitOf(context.session.remembered(remote), ref);
     if (tip === commit) continue;

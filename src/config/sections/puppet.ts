@@ -33,7 +33,7 @@ export const puppetTarget = z.strictObject({
   flush: flush.optional().describe("Flush puppetserver's environment cache in place of a restart."),
   forge: forge.prefault({}).describe('Where Forge modules come from.'),
   puppetfile: innerPath.default('Puppetfile').describe("The Puppetfile's path in an environment."),
-  default_ref: text.optional().describe("The ref of git modules that name none, in place of the remote's HEAD."),
+  default_ref: text.optional().describe('The ref of git modules that name none, or that lack the :control_branch.'),
   exclude_spec: z.boolean().default(false).describe("Leave out each module's spec folder, unless it says otherwise."),
   generate_types: z.boolean().default(false).describe('Run "puppet generate types" when a resource type changes.'),
   puppet_command: command

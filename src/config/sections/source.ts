@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { filter, fromBaseFolder, innerPath, text } from '../fields.js';
+import { filter, fromBaseFolder, innerPath, pattern, text } from '../fields.js';
 
 const remote = text
   .refine((url) => !url.startsWith('-'), 'must be a git URL or a path')
@@ -19,6 +19,9 @@ export const source = z.strictObject({
   mount: innerPath.default('').describe('Where to place it in the environment.'),
   base: text.optional().describe("The branch that is Salt's base."),
   prefix: text.optional().describe("Put before its environments' names, with _."),
+  strip_component: pattern
+    .optional()
+    .describe("A start, or each match of a /regex/, to leave out of environments' names."),
   overrides: z
     .record(text, z.strictObject({ ref: text.optional(), root: innerPath.optional(), mount: innerPath.optional() }))
     .optional()

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { startForge } from '../../support/puppet-forge.js';
 import { actions } from '../../support/site.js';
+import { refCases } from './ref-cases.js';
 import { moduleSite } from './site.js';
 
 function addModule(site, name = 'module') {
@@ -197,4 +198,57 @@ test("the Puppetfile is found below a source's root, under another name, and beh
   site.remote.commit('production', { 'puppet/Puppetfile.r10k': { link: 'lists/all' }, 'puppet/lists/all': mod('a') });
   t.deepEqual((await site.sync()).errors, []);
   t.deepEqual(versions(site), { a: 'main' });
+});
+
+test('a module falls back as in r10k 5, and may name any ref or an annotated tag by its id', async (t) => {
+  const { site, puppetfile } = await moduleSite(t, { default_ref: 'next' });
+  const { lines, expected } = refCases(site);
+  puppetfile('production', ...lines);
+  puppetfile('typo', `mod 'a', git: '${site.path('module.git')}', tag: 'v9'`);
+  const run = await site.sync();
+  t.deepEqual(actions(run), { production: 'created', typo: 'failed:module_ref_missing' });
+  t.deepEqual(versions(site), expected);
+  t.deepEqual(run.warnings, []);
+});
+
+test("a module follows a pull request's ref, stays while the remote is down, and falls back when the ref goes", async (t) => {
+  const { site, puppetfile } = await moduleSite(t);
+  const { remote, mod } = addModule(site);
+  remote.git('update-ref', 'refs/pull/7/head', 'v1^{}');
+  puppetfile('production', mod('a', "ref: 'refs/pull/7/head', default_branch: 'main'"));
+  await site.sync();
+  remote.git('update-ref', 'refs/pull/7/head', 'next');
+  await site.sync();
+  t.deepEqual(versions(site), { a: 'next' });
+
+  renameSync(remote.path, `${remote.path}.gone`);
+  site.remote.commit('production', { new: '' });
+  const run = await site.push('production');
+  t.deepEqual([run.ok, actions(run), versions(site)], [false, { production: 'updated' }, { a: 'next' }]);
+
+  renameSync(`${remote.path}.gone`, remote.path);
+  remote.git('update-ref', '-d', 'refs/pull/7/head');
+  await site.sync();
+  t.deepEqual(versions(site), { a: 'main' });
+});
+
+test('strip_component shortens the names of environments, and modules still follow the whole branch', async (t) => {
+  const { site, puppetfile } = await moduleSite(t);
+  const { remote, mod } = addModule(site);
+  remote.branch('env/test', 'next');
+  for (const branch of ['production', 'env/test', 'env/production', 'my/env/x'])
+    puppetfile(branch, mod('a', "branch: :control_branch, default_branch: 'main'"));
+  site.configure({ sources: [{ remote: site.remote.path, strip_component: 'env/' }] });
+  const run = await site.sync();
+  t.deepEqual(site.environments(), ['my_env_x', 'production', 'test']);
+  t.like(
+    run.environments.find(({ action }) => action === 'held'),
+    { branch: 'env/production', code: 'name_clash' },
+  );
+  t.deepEqual(versions(site, 'test'), { a: 'next' });
+
+  site.configure({ sources: [{ remote: site.remote.path, strip_component: '/(my|env)/|test/' }] });
+  const emptied = (await site.sync()).environments.find(({ code }) => code === 'name_unusable');
+  t.regex(emptied.message, /"env\/test" is not deployed: strip_component leaves nothing/);
+  t.true(site.environments().includes('x'));
 });

@@ -1,5 +1,5 @@
 import type { Repository } from '../../../git/repository.js';
-import { isValidRef, looksLikeCommit, resolveRef, shortName } from '../../../plan/refs.js';
+import { isRefName, isValidRef, looksLikeCommit, resolveRef, shortName } from '../../../plan/refs.js';
 import type { WantedRef } from '../puppetfile/module.js';
 
 export interface Found {
@@ -30,6 +30,11 @@ export async function findRef(repository: Repository, search: Search): Promise<F
     const commit = looksLikeCommit(name) ? await repository.findCommit(name.toLowerCase()) : undefined;
     return commit === undefined ? undefined : { commit };
   };
+  const asOther = async (): Promise<Found | undefined> => {
+    const ref = otherRefOf(name);
+    const commit = ref === undefined ? undefined : await repository.otherRef(ref);
+    return commit === undefined ? undefined : { ref, commit };
+  };
   const names =
     name === 'HEAD' ? [name] : [name, `refs/heads/${name}`, `refs/tags/${name}`, `refs/${name}`].filter(isValidRef);
   const asBranch = async (isFresh = fresh): Promise<Found | undefined> => {
@@ -43,9 +48,15 @@ export async function findRef(repository: Repository, search: Search): Promise<F
   const isCommit = kind === 'commit' || (kind === 'ref' && /^(?=.*[a-f])[0-9a-f]{7,}$/i.test(name));
   const first = kind === 'branch' || name === 'HEAD' || wasBranch ? [asBranch] : isCommit ? [asCommit] : [];
   // A tag that is missed has made the run ask the remote, so a fresh look at the branches costs little.
-  for (const look of [...first, asTag, () => asBranch(true), asCommit]) {
+  for (const look of [asOther, ...first, asTag, () => asBranch(true), asCommit]) {
     const found = await look();
     if (found) return found;
   }
   return undefined;
+}
+
+/** The full name of a ref that is neither branch nor tag. As for git, the forges' own may leave out `refs/`. */
+export function otherRefOf(name: string): string | undefined {
+  const ref = /^(pull|pull-requests|merge-requests|changes)\/\d+\//.test(name) ? `refs/${name}` : name;
+  return isRefName(ref) && !isValidRef(ref) ? ref : undefined;
 }

@@ -4,14 +4,14 @@ import { Failure } from '../../../system/errors.js';
 import { shortName } from '../../../plan/refs.js';
 import { oncePer } from '../once-per.js';
 import type { GitModule, WantedRef } from '../puppetfile/module.js';
-import { findRef, type Found, type Search } from './find-ref.js';
+import { findRef, otherRefOf, type Found, type Search } from './find-ref.js';
 import type { Lookup, ModuleOrigin } from './lookup.js';
 
 /** How long a push waits for the modules that follow a branch, where it may go on without them. */
 const patienceMs = 5000;
 
 /** Makes the function that settles a git module's commit. It gives nothing for an optional module that has no ref. */
-export function createGitModules(defaultRef = 'HEAD') {
+export function createGitModules(defaultRef: string | undefined) {
   const searches = oncePer<Promise<Found | undefined>>();
 
   return async (module: GitModule, lookup: Lookup): Promise<ModuleOrigin | undefined> => {
@@ -19,9 +19,9 @@ export function createGitModules(defaultRef = 'HEAD') {
     const { remote } = context.repositories.open(module.remote, lookup.puppetfile.remote);
     const live = lookup.live.find((layer) => layer.name === module.name && layer.remote === remote);
     const asItIs = { kind: 'module', remote, ref: live?.ref, commit: live?.commit };
-    /** Whether it follows a branch, and the Puppetfile asks for the same as before. */
+    /** Whether it follows a ref that moves, and the Puppetfile asks for the same as before. */
     const mayStay = async (): Promise<boolean> => {
-      const before = live?.ref?.startsWith('refs/heads/') ? await lookup.liveModule(module.name) : undefined;
+      const before = live?.ref?.startsWith('refs/tags/') === false ? await lookup.liveModule(module.name) : undefined;
       const refsOf = (one: GitModule): WantedRef[] => candidates(one, environment.branch, defaultRef);
       return before?.kind === 'git' && isDeepStrictEqual(refsOf(before), refsOf(module));
     };
@@ -62,6 +62,11 @@ export function createGitModules(defaultRef = 'HEAD') {
       if (isHearsay(found)) found = await search({ ...ref, wasBranch, fresh: true });
       const kept = isHearsay(found) ? await stay() : undefined;
       if (kept) return kept;
+      // No mirror remembers a ref such as a pull request's, so the live commit stands in while the remote is down.
+      if (!found && outage !== undefined && live?.ref !== undefined && live.ref === otherRefOf(ref.name)) {
+        lookup.fail(module, outage);
+        return { kind: 'module', remote, ref: live.ref, commit: live.commit };
+      }
       // While a remote is down nobody knows that a better ref is missing, so only the fallback in use may stay.
       if (found && (outage === undefined || found.commit === live?.commit)) return { kind: 'module', remote, ...found };
     }
@@ -75,10 +80,14 @@ export function createGitModules(defaultRef = 'HEAD') {
 }
 
 /** The refs to try for a module, best first. */
-function candidates(module: GitModule, controlBranch: string, defaultRef: string): WantedRef[] {
-  const { ref = { kind: 'ref', name: defaultRef }, defaultBranch, fallbacks } = module;
-  return [
-    ref.kind === 'control_branch' ? { kind: 'branch', name: controlBranch } : ref,
-    ...[defaultBranch ?? [], fallbacks].flat().map((name) => ({ kind: 'ref', name }) as const),
-  ];
+function candidates(module: GitModule, controlBranch: string, defaultRef: string | undefined): WantedRef[] {
+  const { ref, defaultBranchOverride: override, defaultBranch, fallbacks, optional } = module;
+  const asRefs = (...names: (string | undefined)[]): WantedRef[] =>
+    names.flatMap((name) => (name === undefined ? [] : { kind: 'ref', name }));
+  if (ref === undefined) return asRefs(override, defaultBranch ?? defaultRef ?? 'HEAD', ...fallbacks);
+  const own = asRefs(override, defaultBranch, ...fallbacks);
+  // r10k lets default_ref stand in for any missing ref, and so deploys a branch in place of a mistyped tag.
+  if (ref.kind !== 'control_branch') return [ref, ...own];
+  const last = defaultBranch === undefined && !optional ? defaultRef : undefined;
+  return [{ kind: 'branch', name: controlBranch }, ...own, ...asRefs(last)];
 }

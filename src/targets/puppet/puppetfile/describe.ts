@@ -10,6 +10,7 @@ export interface Description {
   readonly remote?: string;
   readonly ref?: string;
   readonly default_branch?: string;
+  readonly default_branch_override?: string;
   readonly fallback?: readonly string[];
   readonly install_path?: string;
   readonly exclude_spec?: boolean;
@@ -25,6 +26,7 @@ export function describe(module: Module): Description {
       remote: module.remote,
       ref: module.ref?.name,
       default_branch: module.defaultBranch,
+      default_branch_override: module.defaultBranchOverride,
       fallback: module.fallbacks.length > 0 ? module.fallbacks : undefined,
     }),
     install_path: module.installPath,

@@ -24,6 +24,8 @@ export interface GitModule extends Declared {
   readonly remote: string;
   readonly ref?: WantedRef;
   readonly defaultBranch?: string;
+  /** Tried before `defaultBranch`. */
+  readonly defaultBranchOverride?: string;
   /** g10k's `:fallback`. */
   readonly fallbacks: readonly string[];
   /** g10k's `:ignore_unreachable`. */

@@ -69,6 +69,7 @@ function gitModule(declared: Declared, options: Options): GitModule {
     remote,
     ref: wantedRef(options),
     defaultBranch: options.text('default_branch'),
+    defaultBranchOverride: options.text('default_branch_override'),
     fallbacks: (options.text('fallback')?.split('|') ?? []).map((name) => name.trim()).filter((name) => name !== ''),
     optional: options.g10kFlag('ignore_unreachable'),
   };

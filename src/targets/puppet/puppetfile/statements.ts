@@ -9,7 +9,7 @@ export interface Statement {
 }
 
 const assignment = new RegExp(String.raw`${variableName.source}[ \t]*\+?=(?![=~>])`, 'y');
-const librarianWords = new Set(['metadata', 'modulefile', 'exclusion', 'github', 'github_tarball']);
+const librarianWords = new Set(['metadata', 'modulefile', 'github', 'github_tarball']);
 
 /** The declarations of a Puppetfile, one at a time, so that its first fault is the one that is reported. */
 export function* readStatements(text: string): Generator<Statement> {
@@ -49,6 +49,8 @@ function readStatement(scope: Scope): Statement | undefined {
   const name = scanner.take(variableName);
   if (name === undefined) throw scanner.unexpected('mod, forge or moduledir');
   if (name === 'mod' || name === 'forge' || name === 'moduledir') return { name, args: readArguments(scope), line };
+  // r10k takes this one of librarian-puppet's. As it resolves no dependencies, it has none to exclude.
+  if (name === 'exclusion') return void readArguments(scope);
   if (librarianWords.has(name))
     throw scanner.refuse(`"${name}" is librarian-puppet's, and r10k refuses it too. List each module with "mod".`);
   throw scanner.refuse(`"${name}" is not mod, forge or moduledir. ${neverRun}`);
