@@ -15,12 +15,13 @@ export function printError(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
-/** Aligned columns; the first row is the heading. */
-export function table(rows: readonly (readonly string[])[]): string {
+/** Aligned columns. `notes` has lines to put below each row. */
+export function table(rows: readonly (readonly string[])[], notes: readonly (readonly string[])[] = []): string {
   const cells = rows.map((row) => row.map((cell) => printable(cell.replace(/\s+/g, ' '))));
   const widths = (cells[0] ?? []).map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
   const line = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ');
-  return cells.map((row) => line(row).trimEnd()).join('\n');
+  const below = (at: number): string[] => (notes[at] ?? []).map((note) => `  ${printable(note.replace(/\s+/g, ' '))}`);
+  return cells.flatMap((row, at) => [line(row).trimEnd(), ...below(at)]).join('\n');
 }
 
 export function age(time: string | null): string {

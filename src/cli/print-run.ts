@@ -1,3 +1,4 @@
+import { describeMove } from '../plan/moved.js';
 import type { Run } from '../sync/run.js';
 import { print, printError, printJson, table } from './output.js';
 
@@ -19,7 +20,8 @@ function printChanges(run: Run): void {
     branch,
     commit?.slice(0, 12) ?? '-',
   ]);
-  if (rows.length > 0) print(table(rows));
+  const moves = changed.map(({ action, moved }) => (action === 'created' ? [] : (moved ?? []).map(describeMove)));
+  if (rows.length > 0) print(table(rows, moves));
   if (run.drift.length > 0)
     print(table(run.drift.map(({ kind, path, repaired }) => [kind, path, repaired ? 'repaired' : ''])));
   for (const { diff } of run.config_diffs ?? []) print(diff.trimEnd());

@@ -1,3 +1,4 @@
+import { describeMove } from '../plan/moved.js';
 import type { Problem } from '../system/errors.js';
 import type { Log } from '../engine/part.js';
 import type { Run } from '../sync/run.js';
@@ -6,8 +7,17 @@ import type { Run } from '../sync/run.js';
 export function logRun(log: Log, run: Run): void {
   const common = { run: run.id, target: run.targets.join(',') };
   const changes = run.environments.filter(({ action }) => action !== 'unchanged');
-  for (const { name, action, branch, commit, generation, code, message } of run.dry_run ? [] : changes) {
-    const fields = { ...common, environment: name, action, branch, commit, generation, code };
+  for (const { name, action, branch, commit, generation, code, message, moved } of run.dry_run ? [] : changes) {
+    const fields = {
+      ...common,
+      environment: name,
+      action,
+      branch,
+      commit,
+      generation,
+      code,
+      moved: moved?.map(describeMove),
+    };
     if (action === 'held') log.warn(message ?? `${name} held`, fields);
     else if (action !== 'failed') log.info(`${name} ${action}`, fields); // A failure is among the errors.
   }

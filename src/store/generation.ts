@@ -1,4 +1,5 @@
 import type { LayerInfo } from '../plan/layer.js';
+import type { Move } from '../plan/moved.js';
 
 /** The record beside one built tree. */
 export interface Generation {
@@ -15,6 +16,8 @@ export interface Generation {
   readonly author: string;
   readonly committed_at: string;
   readonly layers: readonly LayerInfo[];
+  /** What has moved since the generation that it replaces. Absent in a record of release 0.1.0. */
+  readonly moved?: readonly Move[];
   readonly fingerprint: string;
   /** The id of its manifest's root folder. */
   readonly manifest: string;

@@ -1,4 +1,5 @@
 import type { LayerInfo } from '../plan/layer.js';
+import type { Move } from '../plan/moved.js';
 import { directoryOf } from '../plan/naming.js';
 import { makeFolder, parseJson, readText, writeAtomically } from '../system/files.js';
 import type { Generation } from './generation.js';
@@ -19,6 +20,7 @@ export interface HistoryEntry {
   readonly subject: string;
   readonly author: string;
   readonly layers: readonly LayerInfo[];
+  readonly moved?: readonly Move[];
   readonly previous?: string;
 }
 
@@ -41,7 +43,13 @@ export function addHistory(home: Home, old: Generation | undefined, next: Genera
   if (next.trigger === 'drift' && entries[0]?.trigger === 'drift' && entries.length > 1) entries.shift();
   if ('id' in next) entries.unshift(entryOf(next, entries[0]));
   else if (old)
-    entries.unshift({ ...entryOf(old, undefined), ...next, action: 'removed', at: new Date().toISOString() });
+    entries.unshift({
+      ...entryOf(old, undefined),
+      ...next,
+      action: 'removed',
+      moved: undefined,
+      at: new Date().toISOString(),
+    });
   const lines = entries.slice(0, mostEntries).map((entry) => `${JSON.stringify(entry)}\n`);
   makeFolder(storePath(home.dir, 'history'), { owner: home.owner });
   writeAtomically(historyPath(home.dir, environment), lines.reverse().join(''), { owner: home.owner });
@@ -68,6 +76,7 @@ function entryOf(generation: Generation, last: HistoryEntry | undefined): Histor
     subject,
     author,
     layers,
+    moved: generation.moved,
     previous,
   };
 }

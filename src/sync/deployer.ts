@@ -5,6 +5,7 @@ import type { Contexts, Services } from './contexts.js';
 import { requireCurrent } from './current.js';
 import { isFull } from './hints.js';
 import type { Turn } from './job-list.js';
+import { findMoves, sourcesOf } from './moves.js';
 import { deploy, findJobs } from './pipeline.js';
 import type { Report } from './report.js';
 import type { Telling } from './telling.js';
@@ -111,7 +112,10 @@ export class Deployer {
         return true;
       }
       const problem = toProblem(error);
-      report.add({ results: [resultOf(job, 'failed', { ...problem, commit: job.layers[0]?.commit ?? null })] });
+      const moved = job.problem
+        ? []
+        : await findMoves(context, sourcesOf(job.live?.layers ?? []), sourcesOf(job.layers));
+      report.add({ results: [resultOf(job, 'failed', { ...problem, commit: job.layers[0]?.commit ?? null, moved })] });
       if (problem.code === 'disk_full') this.crowdedOut.push([job, context]);
       return false;
     } finally {
@@ -157,10 +161,14 @@ function isReplaced(job: Job, { target }: Context): boolean {
   return linkOf(occupantOf(target.store, job.name)) !== job.link;
 }
 
-function describe(job: Job, { action, live, commit, switchedAt }: Outcome): Result {
+function describe(job: Job, { action, live, commit, moved = live?.moved, switchedAt }: Outcome): Result {
   const details = { commit: commit ?? live?.commit ?? null, generation: live?.id ?? null };
   if (action !== 'unchanged' || job.reason !== 'pin')
-    return resultOf(job, action, { ...details, ...(switchedAt && { live_at: switchedAt }) });
+    return resultOf(job, action, {
+      ...details,
+      ...(switchedAt && { live_at: switchedAt }),
+      ...(action !== 'unchanged' && { moved }),
+    });
   const message = `It is pinned. Run "gitroots unpin ${job.name}" to follow its branch again.`;
   return resultOf(job, 'held', { ...details, code: 'pinned', message });
 }

@@ -7,6 +7,7 @@ import { Failure } from '../system/errors.js';
 import type { RunContext } from '../targets/master.js';
 import type { JobContext } from './context.js';
 import { masterContext, repositoryOf, requireCommit } from './layers.js';
+import { findMoves } from './moves.js';
 import type { Candidate, Outcome } from './values.js';
 
 /** From layers to all that an environment holds, and what its first commit says of itself. */
@@ -43,7 +44,8 @@ export async function rehearse(candidate: Candidate, context: JobContext): Promi
   } catch (error) {
     if (!(error instanceof Failure && ['dry_run', 'mirror_damaged'].includes(error.code))) throw error;
   }
-  return { action: job.live ? 'updated' : 'created', live: job.live, commit: layers[0]?.commit };
+  const moved = await findMoves(context, job.live?.layers ?? [], layers);
+  return { action: job.live ? 'updated' : 'created', live: job.live, commit: layers[0]?.commit, moved };
 }
 
 async function loadLayer(

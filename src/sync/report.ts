@@ -18,6 +18,7 @@ export class Report {
   restarted = false;
   flushed = false;
   configDiffs: Run['config_diffs'];
+  private readonly clocks = new Map<string, { running: number; since: number }>();
 
   constructor(
     readonly target: string,
@@ -51,12 +52,16 @@ export class Report {
     this.drift = this.drift.map((one) => (one.environment === environment ? { ...one, repaired: true } : one));
   }
 
+  /** Jobs that are in one step at once count once. */
   async time<T>(step: string, work: () => T | Promise<T>): Promise<T> {
-    const start = performance.now();
+    const clock = this.clocks.get(step) ?? { running: 0, since: 0 };
+    this.clocks.set(step, clock);
+    if (clock.running++ === 0) clock.since = performance.now();
     try {
       return await work();
     } finally {
-      this.steps[step] = Math.round(((this.steps[step] ?? 0) + performance.now() - start) * 10) / 10;
+      if (--clock.running === 0)
+        this.steps[step] = Math.round(((this.steps[step] ?? 0) + performance.now() - clock.since) * 10) / 10;
     }
   }
 

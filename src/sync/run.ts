@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Move } from '../plan/moved.js';
 import type { Problem } from '../system/errors.js';
 
 export type Trigger = 'webhook' | 'schedule' | 'startup' | 'api' | 'cli' | 'drift' | 'retry' | 'reload' | 'fleet';
@@ -33,6 +34,20 @@ export const problemShape = z
   } satisfies Record<keyof Problem, z.ZodType>)
   .meta({ id: 'Problem' });
 
+export const moveShape = z
+  .object({
+    kind: z.string(),
+    name: z.string(),
+    remote: z.string().optional(),
+    ref: z.string().optional(),
+    from: z.string().nullable().describe("A commit, a version or a module's tag. Null for a layer that is new."),
+    to: z.string().nullable().describe('Null for a layer that has gone.'),
+    commit: z.string().optional().describe('The new commit, for a layer from git.'),
+    subject: z.string().optional(),
+    author: z.string().optional(),
+  } satisfies Record<keyof Move, z.ZodType>)
+  .meta({ id: 'Move' });
+
 const environmentShape = z.object({
   target: z.string(),
   name: z.string(),
@@ -44,6 +59,7 @@ const environmentShape = z.object({
   remote: z.string().optional(),
   /** When it was switched. */
   live_at: time.optional(),
+  moved: z.array(moveShape).optional().describe('The layers that moved. For `failed`, the sources that were to move.'),
   code: z.string().optional(),
   message: z.string().optional(),
 });

@@ -1,4 +1,5 @@
 import type { LayerInfo } from '../plan/layer.js';
+import type { Move } from '../plan/moved.js';
 import type { Refs } from '../plan/refs.js';
 import type { Generation, HistoryEntry, Pin } from '../store/index.js';
 import type { Problem } from '../system/errors.js';
@@ -82,6 +83,8 @@ export interface Outcome {
   readonly live: Generation | undefined;
   /** In a dry run: the commit that would go live. */
   readonly commit?: string | undefined;
+  /** In a dry run: what would move. */
+  readonly moved?: readonly Move[];
   readonly switchedAt?: string;
   /** Its branch has moved on, so it needs another plan. */
   readonly isBehind?: boolean;

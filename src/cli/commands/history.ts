@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { describeMove, movedLayers } from '../../plan/moved.js';
 import { print, printJson, table } from '../output.js';
 import { configOf, examples } from '../program.js';
 
@@ -25,6 +26,11 @@ export function define(program: Command): void {
         one.commit.slice(0, 12),
         one.subject,
       ]);
-      print(table([['TIME', 'ACTION', 'TRIGGER', 'GENERATION', 'COMMIT', 'SUBJECT'], ...rows]));
+      // The row itself shows the first source's commit.
+      const moves = history.map(({ action, commit, layers, moved }, at) => {
+        const all = action === 'updated' ? (moved ?? movedLayers(history[at + 1]?.layers ?? layers, layers)) : [];
+        return all.filter(({ to }) => to !== commit).map(describeMove);
+      });
+      print(table([['TIME', 'ACTION', 'TRIGGER', 'GENERATION', 'COMMIT', 'SUBJECT'], ...rows], [[], ...moves]));
     });
 }

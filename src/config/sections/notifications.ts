@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { httpUrl, oneOrMany, path, text } from '../fields.js';
+import { httpUrl, oneOrMany, path, pattern, text } from '../fields.js';
 
 const ca = path.optional().describe("The CA certificates to trust for it, in place of Node's own.");
 
@@ -18,6 +18,7 @@ const chat = z
   .strictObject({
     url: httpUrl.optional().describe("An incoming webhook's URL, which is a secret."),
     url_file: path.optional().describe('A file that holds that URL.'),
+    deploys: oneOrMany(pattern).default([]).describe('Environments whose every deploy is posted, with what moved.'),
     ca,
   })
   .refine((keys) => (keys.url === undefined) !== (keys.url_file === undefined), 'must have url or url_file');

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { workShape } from '../../engine/activity.js';
-import { problemShape, runShape } from '../../sync/run.js';
+import { moveShape, problemShape, runShape } from '../../sync/run.js';
 
 // What the routes answer, for the OpenAPI file. A test holds real answers to these.
 
@@ -42,6 +42,7 @@ export const historyEntry = z
     subject: z.string(),
     author: z.string(),
     layers: z.array(layer),
+    moved: z.array(moveShape).optional(),
     previous: z.string().optional(),
   })
   .meta({ id: 'HistoryEntry' });

@@ -1,4 +1,6 @@
 import type { Status } from '../../engine/status.js';
+import { describeMove } from '../../plan/moved.js';
+import type { EnvironmentResult } from '../../sync/run.js';
 import { oneLine, shorten } from './text.js';
 
 export interface Failing {
@@ -10,14 +12,39 @@ export interface Failing {
 
 /** Of failures, and of recoveries. It keeps a message within Mattermost's 16,383 characters. */
 const mostShown = 5;
+const mostForMoves = 400;
 
 /** Markup that Slack and Mattermost read alike. All of users' text is inside code, where neither formats or mentions. */
-export function chatText(name: string, news: readonly Failing[], recovered: readonly string[], status: Status): string {
+export function chatText(
+  name: string,
+  news: readonly Failing[],
+  recovered: readonly string[],
+  status: Status,
+  results: readonly EnvironmentResult[] = [],
+): string {
   const subject = (key: string): string => `${code(key.replace(/\/$/, ''))} on ${code(name)}`;
+  const withMoves = news.length + recovered.length <= mostShown ? results : [];
+  const moves = (key: string): string => movesText(withMoves.find((one) => `${one.target}/${one.name}` === key));
   const failure = ({ key, message }: Failing): string =>
-    `:x: ${subject(key)} failed:\n\`\`\`\n${escape(shorten(message, 400))}\n\`\`\``;
-  const recovery = (key: string): string => `:white_check_mark: ${subject(key)} ${outcome(key, status)}.`;
+    `:x: ${subject(key)} failed:\n\`\`\`\n${escape(shorten(message, 400))}\n\`\`\`${moves(key)}`;
+  const recovery = (key: string): string => `:white_check_mark: ${subject(key)} ${outcome(key, status)}.${moves(key)}`;
   return [...some(news, failure, 'failed'), ...some(recovered, recovery, 'recovered')].join('\n');
+}
+
+export function deploysText(name: string, results: readonly EnvironmentResult[]): string {
+  const deploy = (one: EnvironmentResult): string =>
+    `:rocket: ${code(`${one.target}/${one.name}`)} on ${code(name)} was ${one.action}.${movesText(one)}`;
+  return some(results, deploy, 'were deployed').join('\n');
+}
+
+function movesText({ moved = [] }: Partial<EnvironmentResult> = {}): string {
+  let text = '';
+  for (const [at, move] of moved.entries()) {
+    const line = `\n• ${code(describeMove(move), 120)}`;
+    if (text.length + line.length > mostForMoves) return `${text}\n• and ${moved.length - at} more`;
+    text += line;
+  }
+  return text;
 }
 
 function outcome(key: string, status: Status): string {
@@ -34,8 +61,8 @@ function some<T>(items: readonly T[], show: (item: T) => string, verb: string): 
   return more > 0 ? [...shown, `${more} more ${verb}; see ${code('gitroots status')}.`] : shown;
 }
 
-function code(text: string): string {
-  return `\`${escape(oneLine(text, 80))}\``;
+function code(text: string, most = 80): string {
+  return `\`${escape(oneLine(text, most))}\``;
 }
 
 /** Both read `<…>` as a link or a mention even inside code, and a backtick would end the code. */

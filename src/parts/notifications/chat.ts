@@ -1,5 +1,6 @@
 import type { Problem } from '../../system/errors.js';
 import type { Status } from '../../engine/status.js';
+import type { Run } from '../../sync/run.js';
 import { chatText, type Failing } from './chat-text.js';
 import type { Chat } from './destinations.js';
 import { post } from './post.js';
@@ -12,16 +13,16 @@ import type { AnnouncedFailures } from './announced.js';
 export async function tellChat(
   { chat, name, announced }: { readonly chat: Chat; readonly name: string; readonly announced: AnnouncedFailures },
   target: string,
-  { status, errors }: { readonly status: Status; readonly errors: readonly Problem[] },
+  { status, run }: { readonly status: Status; readonly run: Run },
   signal: AbortSignal,
 ): Promise<void> {
   const heard = new Map([...announced.read()].filter(([key]) => key.startsWith(`${target}/`)));
-  const failing = failuresOf(target, status, errors);
+  const failing = failuresOf(target, status, run.errors);
   const news = failing.filter(({ key, code }) => !heard.get(key)?.includes(code));
   const recovered = [...heard.keys()].filter((key) => !failing.some((failure) => failure.key === key));
   if (news.length + recovered.length === 0) return;
 
-  await post({ ...chat, body: { text: chatText(name, news, recovered, status) } }, signal);
+  await post({ ...chat, body: { text: chatText(name, news, recovered, status, run.environments) } }, signal);
   // Codes pile up until the recovery, so a remote that times out and refuses by turns is not news each time.
   for (const { key, code } of news) heard.set(key, [...(heard.get(key) ?? []), code]);
   for (const key of recovered) heard.set(key, []);

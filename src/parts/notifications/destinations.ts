@@ -16,6 +16,7 @@ export type StatusForge = CommitStatusConfig & { readonly token: string };
 export interface Chat {
   readonly url: string;
   readonly ca: string | undefined;
+  readonly deploys: readonly string[];
 }
 
 export function readDestinations({ report }: Config): Destinations {
@@ -33,6 +34,6 @@ export function readDestinations({ report }: Config): Destinations {
   return {
     name: report?.name ?? hostname(),
     forges,
-    chat: url === undefined ? undefined : { url, ca: report?.chat?.ca },
+    chat: url === undefined ? undefined : { url, ca: report?.chat?.ca, deploys: report?.chat?.deploys ?? [] },
   };
 }

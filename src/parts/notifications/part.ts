@@ -1,11 +1,14 @@
 import { messageOf } from '../../system/errors.js';
 import type { StartPart } from '../../engine/part.js';
+import { matchesAny } from '../../plan/patterns.js';
 import type { Run } from '../../sync/run.js';
 import { readStatus } from '../../engine/status.js';
 import { isNoFault, tellChat } from './chat.js';
+import { deploysText } from './chat-text.js';
 import { keyOf, tellForges } from './commit-status.js';
 import { readDestinations, type Destinations } from './destinations.js';
 import { Outbox } from './outbox.js';
+import { post } from './post.js';
 import { openAnnounced } from './announced.js';
 
 /** How long an exit waits for notifications that are still on their way. */
@@ -37,6 +40,9 @@ export const startPart: StartPart = ({ engine, log, mode }) => {
         tellForges(result, { engine, destinations, announced: announced.forges }, signal),
       );
     }
+    const deploys = run.environments.filter((one) => one.live_at && matchesAny(chat?.deploys ?? [], one.name));
+    if (chat && deploys.length > 0)
+      outboxes.chat.add(run.id, (signal) => post({ ...chat, body: { text: deploysText(name, deploys) } }, signal));
     // A run that was cut short says nothing of what has recovered.
     if (chat === undefined || run.errors.some(({ code }) => isNoFault(code))) return;
     for (const target of run.targets) {
@@ -46,7 +52,7 @@ export const startPart: StartPart = ({ engine, log, mode }) => {
         await tellChat(
           { chat, name, announced: announced.chat },
           target,
-          { status: readStatus(engine.config), errors: run.errors },
+          { status: readStatus(engine.config), run },
           signal,
         );
       });

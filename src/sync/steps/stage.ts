@@ -7,6 +7,7 @@ import { newId } from '../../system/ids.js';
 import { waitingForLock, type JobContext } from '../context.js';
 import { waitingForRemotes, withHealing } from '../layers.js';
 import { buildManifest } from '../manifest.js';
+import { findMoves } from '../moves.js';
 import type { Candidate, Job } from '../values.js';
 
 /** Builds a whole generation beside the live one. */
@@ -28,9 +29,11 @@ export async function stage(candidate: Candidate, context: JobContext): Promise<
         kept && record
           ? { manifest: kept, about: record }
           : await turn.patiently(buildManifest(candidate, liveManifest, context));
+      const moved = await findMoves(context, job.live?.layers ?? [], candidate.layers);
       await opened;
       signal.throwIfAborted();
-      return await builds.stage(describe(candidate, manifest, about, context), manifest, keepEdited(job, context));
+      const generation = { ...describe(candidate, manifest, about, context), moved };
+      return await builds.stage(generation, manifest, keepEdited(job, context));
     } catch (error) {
       signal.throwIfAborted();
       if (toProblem(error).code !== 'content_missing' || !(kept ?? liveManifest)) throw error;

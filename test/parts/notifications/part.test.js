@@ -47,7 +47,10 @@ test.serial('chat hears of a failure once and of its recovery once, and of nothi
   t.deepEqual(heard(), []);
 
   await site.sync();
-  t.regex(heard().join('§'), /^:x: `salt\/base` on `master1` failed:\n```\n[^§]*\nit is &lt;broken&gt;\n```$/);
+  t.regex(
+    heard().join('§'),
+    /^:x: `salt\/base` on `master1` failed:\n```\n[^§]*\nit is &lt;broken&gt;\n```\n• `remote \w{8} → \w{8} Change \(Tester\)`$/,
+  );
   await site.sync({ trigger: 'schedule' });
   site.remote.commit('other', { 'states/a.sls': 'fine' });
   t.true((await site.sync({ trigger: 'webhook', refs: ['refs/heads/other'] })).ok);
@@ -57,9 +60,26 @@ test.serial('chat hears of a failure once and of its recovery once, and of nothi
   await site.sync();
   await site.sync();
   t.deepEqual(heard(), [
-    `:white_check_mark: \`salt/base\` on \`master1\` has recovered, and is live at \`${fixed.slice(0, 8)}\`.`,
+    `:white_check_mark: \`salt/base\` on \`master1\` has recovered, and is live at \`${fixed.slice(0, 8)}\`.\n` +
+      `• \`remote ${site.remote.git('rev-parse', '--short=8', 'main~2')} → ${fixed.slice(0, 8)} Change (Tester)\``,
   ]);
   t.deepEqual(site.warnings, []);
+});
+
+test.serial('chat hears what each deploy has moved, for the environments that "deploys" names', async (t) => {
+  const chat = await listener(t, () => 200);
+  const site = reportingSite(t, { chat: { url: chat.url, deploys: 'base' } });
+  await site.sync();
+  const [from, to] = [site.remote.tip('main'), site.remote.commit('main', { b: '' }, { message: 'Ask @channel' })];
+  site.remote.branch('topic');
+  await site.sync();
+  await site.sync();
+  t.deepEqual(
+    chat.requests.slice(1).map(({ body }) => body.text),
+    [
+      `:rocket: \`salt/base\` on \`master1\` was updated.\n• \`remote ${from.slice(0, 8)} → ${to.slice(0, 8)} Ask @\u200bchannel (Tester)\``,
+    ],
+  );
 });
 
 test.serial('a remote that is down is one message, which stays pending until chat takes it', async (t) => {

@@ -62,6 +62,9 @@ test('a chat message stays within what Mattermost takes, however much has failed
   const text = chatText('master', news, Array(200).fill(long), { environments: [] });
   t.true(text.length < 16_383);
   t.regex(text, /195 more failed/);
+  const results = [{ target: 't', name: long, moved: Array(200).fill({ name: 'a', from: '1', to: '2' }) }];
+  const few = news.slice(0, 5).map((one) => ({ ...one, key: `t/${long}` }));
+  t.true(chatText('master', few, [], { environments: [] }, results).length < 16_383);
 });
 
 test('a conflict is tried again; a refusal is not, and a redirect is not followed', async (t) => {
