@@ -81,7 +81,7 @@ export const causes: readonly Cause[] = [
   },
   {
     code: 'remote_unreachable',
-    sign: /Could(n't| not) (resolve|connect)|unable to (look up|connect)|Failed to connect|Connection (refused|reset|closed|timed out)|No route to host|Network is unreachable|kex_exchange_identification|server .* not responding|returned error: (429|5\d\d)|unable to access 'http|RPC failed; (curl|HTTP (429|5))|dial tcp/i,
+    sign: /Could(n't| not) (resolve|connect)|unable to (look up|connect)|Failed to connect|Connection (refused|reset|closed|timed out)|No route to host|Network is unreachable|kex_exchange_identification|server .* not responding|returned error: (429|5\d\d)|unable to access 'http|RPC failed; (curl|HTTP (429|5))|dial tcp|unable to handle this request due to load/i,
     explain: () => 'the server cannot be reached, or is down. Check the URL and the network; the next run tries again.',
   },
 ];

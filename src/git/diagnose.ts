@@ -5,10 +5,7 @@ import { parseAddress } from '../plan/address.js';
 import { causes } from './causes.js';
 import { shellQuote } from '../system/shell-quote.js';
 
-/**
- * Says why a git command that talks to a remote has failed, and what to do. `fetch_failed` is kept for what is not
- * recognised, which may be a damaged mirror.
- */
+/** Says why a git command that talks to a remote has failed, and what to do. What is not recognised is `fetch_failed`. */
 export function diagnose(url: string, result: CommandResult): Failure {
   const failure = (code: string, message: string): Failure => new Failure(code, redact(`${url}: ${message}`));
   if (result.timedOut) {

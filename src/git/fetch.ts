@@ -1,16 +1,17 @@
-import { readdirSync, renameSync, rmSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure } from '../system/errors.js';
 import { commitOf, shortName, type Refs } from '../plan/refs.js';
 import { childOf } from '../system/abort.js';
 import { digest } from '../system/digest.js';
-import { ifExists, removeTree } from '../system/files.js';
+import { removeTree } from '../system/files.js';
 import type { Access } from './access.js';
 import { runGit } from './command.js';
+import { isDamaged, removeStaleLocks } from './damage.js';
 import { diagnose } from './diagnose.js';
 import { inMirror, initMirror, mirrorOptions, packRefs } from './local.js';
 import type { Mirror } from './mirror.js';
-import { isListingOf, movedRefs, parseRefList, sameRefs, withHead } from './ref-list.js';
+import { isListingOf, movedRefs, parseRefList, sameRefs, tooLongToStore, withHead } from './ref-list.js';
 
 /** Packing so few costs more than it ever saves. */
 const fewRefs = 20;
@@ -35,7 +36,9 @@ export interface Listing {
 
 export async function listRefs(fetch: Fetch): Promise<Listing> {
   const known = fetch.mirror.refs();
-  return { known, text: await talk(fetch, undefined, ['ls-remote', '--symref', '--', fetch.access.url]) };
+  // In version 0 of the protocol, the server sends its refs without being asked, which saves a round trip.
+  const args = ['-c', 'protocol.version=0', 'ls-remote', '--symref', '--', fetch.access.url];
+  return { known, text: await talk(fetch, undefined, args) };
 }
 
 /** The id of any one ref, by its full name. */
@@ -67,9 +70,17 @@ async function follow(fetch: Fetch, { text: listing, known }: Listing, afresh: b
   refuseLosses(fetch, known, listed);
   if (known !== undefined && !afresh && sameRefs(known, listed)) return known;
 
+  const long = tooLongToStore(listed);
   const fetchInto = async (gitDir: string): Promise<Refs> => {
-    await runFetch(fetch, gitDir, ['--prune'], ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*']);
-    const fetched = withHead(parseRefList(await inMirror(gitDir, ['show-ref', '--dereference'])), listed.head);
+    const refspecs = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*', ...long.map((ref) => `^${ref}`)];
+    await runFetch(fetch, gitDir, ['--prune'], refspecs);
+    // Their commits are fetched without a ref, and the listing says which they are.
+    if (long.length > 0) await runFetch(fetch, gitDir, [], long);
+    const unstored = long.map((ref) => `\n${commitOf(listed, ref)} ${ref}`).join('');
+    const fetched = withHead(
+      parseRefList((await inMirror(gitDir, ['show-ref', '--dereference'])) + unstored),
+      listed.head,
+    );
     refuseLosses(fetch, known, fetched);
     return fetched;
   };
@@ -85,18 +96,14 @@ async function follow(fetch: Fetch, { text: listing, known }: Listing, afresh: b
     mirror.objects.close();
     return fetched;
   };
-  // The remote has just answered, so a failure with no known cause is taken to be the mirror's.
-  const orElse = (cure: () => Promise<Refs>) => (error: unknown) => {
-    if (error instanceof Failure && error.code === 'fetch_failed') return cure();
-    throw error;
-  };
-  const unlockAndFetch = (): Promise<Refs> => {
-    removeStaleLocks(mirror.gitDir);
-    return fetchInto(mirror.gitDir);
-  };
-  const refs = await (afresh || !mirror.exists()
-    ? clone()
-    : fetchInto(mirror.gitDir).catch(orElse(unlockAndFetch)).catch(orElse(clone)));
+  const update = (): Promise<Refs> =>
+    fetchInto(mirror.gitDir).catch(async (error: unknown) => {
+      if (!(error instanceof Failure) || error.code !== 'fetch_failed') throw error;
+      if (removeStaleLocks(mirror.gitDir, protectedRefs)) return update();
+      if (await isDamaged(mirror.gitDir, error, fetch)) return clone();
+      throw error;
+    });
+  const refs = await (afresh || !mirror.exists() ? clone() : update());
   const agrees = (now: Refs | undefined): boolean =>
     !known || !now || movedRefs(known, now).every((ref) => commitOf(now, ref) === commitOf(refs, ref));
   return mirror.updateRefs((now) => (agrees(now) ? refs : undefined), fetch.signal);
@@ -170,7 +177,9 @@ async function inTurn<T>(
 
 function runFetch(fetch: Fetch, gitDir: string, options: string[], refspecs: string[]): Promise<string> {
   const quiet = ['--quiet', '--no-tags', '--no-recurse-submodules', '--no-auto-gc', '--no-write-fetch-head'];
-  return talk(fetch, gitDir, [...mirrorOptions, 'fetch', ...quiet, ...options, '--', fetch.access.url, ...refspecs]);
+  // Without --update-shallow, git passes over the refs of a shallow clone, and they would look deleted.
+  const args = ['fetch', '--update-shallow', ...quiet, ...options, '--', fetch.access.url, ...refspecs];
+  return talk(fetch, gitDir, [...mirrorOptions, ...args]);
 }
 
 async function talk(
@@ -195,12 +204,5 @@ function refuseLosses({ access, needsDefault }: Fetch, known: Refs | undefined, 
   if (needsDefault && known?.head !== undefined && now.head === undefined) {
     const advice = 'Nothing is changed on its word. Push that branch again, or point its HEAD at another.';
     throw new Failure('no_default_branch', `${access.url} has no default branch; it was "${known.head}". ${advice}`);
-  }
-}
-
-/** We hold the mirror's lock, so any lock of git's was left by a process that died. */
-function removeStaleLocks(gitDir: string): void {
-  for (const path of ifExists(() => readdirSync(gitDir, { recursive: true, encoding: 'utf8' })) ?? []) {
-    if (path.endsWith('.lock') && !path.startsWith(protectedRefs)) rmSync(join(gitDir, path), { force: true });
   }
 }

@@ -1,5 +1,6 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { CommandResult } from '../system/command.js';
 import { removeTree } from '../system/files.js';
 import { newId } from '../system/ids.js';
@@ -43,6 +44,9 @@ export async function runLfsFetch(objects: readonly Pointer[], fetch: LfsFetch):
       const result = await prepare();
       if (!result.ok) return result;
     }
+    // git-lfs cannot enter a local bare repository under safe.bareRepository=explicit, but it reads from an alternate.
+    if (url.startsWith('file:///'))
+      writeFileSync(join(cwd, '.git/objects/info/alternates'), join(fileURLToPath(url), 'objects'));
     const args = [
       ...settings.flatMap((setting) => ['-c', setting]),
       'lfs',

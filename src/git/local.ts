@@ -1,9 +1,6 @@
 import { mkdirSync } from 'node:fs';
-import type { SimpleGit } from 'simple-git';
 import { Failure } from '../system/errors.js';
-
-// Housekeeping inside a mirror. Whatever talks to a remote or streams goes through command.ts instead: simple-git
-// cannot kill a process group, and holds all output in memory.
+import { runGit } from './command.js';
 
 const settings = {
   'gc.auto': '0', // A detached gc would outlive the run, and drop commits that a rollback needs.
@@ -14,24 +11,13 @@ const settings = {
   'core.packedGitWindowSize': '32m',
 };
 
-export async function localGit(gitDir: string): Promise<SimpleGit> {
-  const { simpleGit } = await import('simple-git');
-  return simpleGit({
-    baseDir: gitDir,
-    // simple-git takes a killed git for one that had nothing to say, which would read as "no branches".
-    errors: (error, { exitCode, stdErr }) => {
-      if (exitCode === 0) return error;
-      return Buffer.concat([Buffer.from(`git ended with ${exitCode} in ${gitDir}: `), ...stdErr]);
-    },
-  });
-}
-
 /** The options that give a git command the settings of a mirror. */
 export const mirrorOptions = Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
 
 export async function initMirror(gitDir: string, objectFormat: 'sha1' | 'sha256'): Promise<void> {
   mkdirSync(gitDir, { recursive: true, mode: 0o700 });
-  await inMirror(gitDir, ['init', '--bare', `--object-format=${objectFormat}`]);
+  // In a reftable, all refs share one lock, so a protected environment's fetch would wait for the others.
+  await inMirror(gitDir, ['-c', 'init.defaultRefFormat=files', 'init', '--bare', `--object-format=${objectFormat}`]);
 }
 
 /** Each fetch reads every ref several times, and one file is much quicker to read than a file for each. */
@@ -39,11 +25,10 @@ export async function packRefs(gitDir: string): Promise<void> {
   await inMirror(gitDir, ['pack-refs', '--all']);
 }
 
+/** Runs a command that needs no remote, and gives its output. */
 export async function inMirror(gitDir: string, args: readonly string[]): Promise<string> {
-  try {
-    return await (await localGit(gitDir)).raw([...args]);
-  } catch (error) {
-    const message = error instanceof Error ? error.message.trim() : String(error);
-    throw new Failure(/No space left|quota exceeded/.test(message) ? 'disk_full' : 'fetch_failed', message);
-  }
+  const { ok, ending, stdout, stderr } = await runGit([...mirrorOptions, ...args], { gitDir, timeout: 3600 });
+  if (ok) return stdout;
+  const code = /No space left|quota exceeded/.test(stderr) ? 'disk_full' : 'fetch_failed';
+  throw new Failure(code, `git ${ending} in ${gitDir}: ${stderr.trim()}`);
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Failure } from '../system/errors.js';
 import { listFolder, removeTree } from '../system/files.js';
 import { runGit } from './command.js';
+import { tidyLfs } from './lfs-tidy.js';
 import { inMirror, mirrorOptions } from './local.js';
 import { Mirror, mirrorFolder, mirrorsFolder } from './mirror.js';
 
@@ -20,7 +21,7 @@ export class Mirrors {
     return this.at(mirrorFolder(this.stateDir, url));
   }
 
-  /** Packs mirrors that need it, and removes those long unused. `retained` has the commits to keep, by remote. */
+  /** Packs mirrors, drops their old LFS objects, and removes those long unused. `retained` has the commits to keep, by remote. */
   async tidy(retained: ReadonlyMap<string, ReadonlySet<string>>, signal: AbortSignal): Promise<void> {
     const inUse = new Map([...retained].map(([url, commits]) => [mirrorFolder(this.stateDir, url), commits]));
     for (const name of listFolder(mirrorsFolder(this.stateDir))) {
@@ -32,6 +33,7 @@ export class Mirrors {
         mirror.objects.close();
       } else if (mirror.exists()) {
         await pack(mirror, commits ?? [], signal);
+        await tidyLfs(mirror, commits ?? [], signal);
       }
     }
   }

@@ -37,6 +37,17 @@ export function movedRefs(before: Refs, after: Refs): string[] {
   return before === after ? [] : [...moved('branches', 'refs/heads/'), ...moved('tags', 'refs/tags/')];
 }
 
+/** Git keeps a ref in a file of that name, and adds ".lock" to it while writing. A name that is not UTF-8 cannot be passed on. */
+export function tooLongToStore({ branches, tags }: Refs): string[] {
+  const isLong = (name: string): boolean =>
+    !name.includes('\ufffd') &&
+    (Buffer.byteLength(name) > 3000 || name.split('/').some((part) => Buffer.byteLength(part) > 250));
+  return [
+    ...[...branches.keys()].filter(isLong).map((name) => `refs/heads/${name}`),
+    ...[...tags.keys()].filter(isLong).map((name) => `refs/tags/${name}`),
+  ];
+}
+
 const listings = new WeakMap<Refs, string>();
 
 /** A remote that has not changed gives the same text each time, and that is read only once. */

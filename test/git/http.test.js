@@ -122,6 +122,28 @@ test('a remote that is down, failing or not there says which', async (t) => {
   t.is(await codeOf(url), 'remote_unreachable');
 });
 
+test("a fetch that fails for the server's reasons is not answered with a new clone", async (t) => {
+  const { site, server, use, url } = await served(t, {});
+  use(url);
+  await site.sync();
+  site.remote.commit('main', { 'states/a.sls': 'two' });
+  const packet = (text) => (text.length + 4).toString(16).padStart(4, '0') + text;
+  for (const [code, answer] of [
+    ['remote_unreachable', packet('ERR GitLab is currently unable to handle this request due to load.')],
+    ['fetch_failed', packet('ERR Something new went wrong.')],
+    ['fetch_failed', '0100cut off'],
+  ]) {
+    let downloads = 0;
+    // The listing needs no POST.
+    server.intercept = ({ method }, response) => method === 'POST' && ++downloads && response.end(answer);
+    const problem = await firstError(site);
+    t.is(problem.code, code, problem.message);
+    t.is(downloads, 1);
+  }
+  server.intercept = undefined;
+  t.deepEqual(actions(await site.sync()), { base: 'updated' });
+});
+
 test('a remote that hangs is given up, and leaves no process', async (t) => {
   const { site, server, use, url } = await served(t, {});
   server.intercept = () => true;

@@ -157,7 +157,30 @@ test("a pusher's .lfsconfig may name another server, but no local path, and gets
   t.deepEqual([...open.logins(), ...closed.logins()], []);
 });
 
-test('LFS works in a submodule of a local remote', async (t) => {
+test('clean-up removes the LFS objects that no branch and no kept generation has', async (t) => {
+  const { site, server } = await served(t);
+  site.configure({ keep: 1, grace: 0 });
+  const contents = ['first', 'second', 'third'];
+  for (const content of contents) {
+    site.remote.commit('main', { 'states/x.bin': server.store(content) });
+    await site.sync();
+  }
+  const files = () => readdirSync(site.path('state/mirrors'), { recursive: true });
+  const cached = () => contents.filter((content) => files().some((path) => path.endsWith(sha256(content))));
+  const lfs = site.path(
+    'state/mirrors',
+    files().find((path) => path.endsWith('/lfs')),
+  );
+  writeFiles(lfs, { 'incomplete/half': 'cut off' });
+  await (await site.engine()).tidy();
+  t.deepEqual(cached(), contents, 'a build may be about to read a new object');
+  execFileSync('find', [lfs, '-exec', 'touch', '-d', '2020-01-01', '{}', '+']);
+  await (await site.engine()).tidy();
+  t.deepEqual(cached(), ['second', 'third']);
+  t.deepEqual(filesHolding(lfs, 'cut off'), []);
+});
+
+test('LFS works in a submodule of a local remote, also with safe.bareRepository=explicit', async (t) => {
   const site = makeSite(t);
   const lib = site.addRemote('my lib');
   const oid = sha256('local');
@@ -166,7 +189,10 @@ test('LFS works in a submodule of a local remote', async (t) => {
     '.gitmodules': '[submodule "lib"]\npath = states/lib\nurl = ../my lib.git\n',
     'states/lib': { submodule: lib.commit('main', { ...tracked, 'x.bin': lfsPointer('local') }) },
   });
-  t.deepEqual((await site.sync()).errors, []);
+  writeFileSync(site.path('.gitconfig'), '[safe]\nbareRepository = explicit\n');
+  const env = { HOME: site.root, GIT_CONFIG_GLOBAL: site.path('.gitconfig') };
+  const { stdout } = await gitroots(['--config', site.file, 'sync', '--json'], { env });
+  t.deepEqual(JSON.parse(stdout).errors, []);
   t.is(site.read('base/states/lib/x.bin'), 'local');
 });
 

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { chmodSync, chownSync, copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import test from 'ava';
@@ -108,11 +109,14 @@ test('an SSH server that hangs is given up, and leaves no process', async (t) =>
   await until(() => running().length === 0);
 });
 
-test("another user's repository names the setting that trusts it", async (t) => {
+test("another user's repository names the setting that trusts it, if git refuses it", async (t) => {
   const site = makeSite(t);
   site.remote.commit('main', { 'states/a.sls': 'one' });
   chownSync(site.remote.path, 65534, 65534);
-  const [{ code, message }] = (await site.sync()).errors;
+  const { errors } = await site.sync();
+  // Some versions of git serve such a repository, as a fetch runs nothing in it.
+  if (spawnSync('git', ['ls-remote', site.remote.path], { cwd: '/' }).status === 0) return t.deepEqual(errors, []);
+  const [{ code, message }] = errors;
   t.is(code, 'dubious_ownership');
   t.true(message.includes(`safe.directory '${site.remote.path}'`));
 });

@@ -160,6 +160,7 @@ for (const [what, spoil] of [
     ),
   ],
   ['a mirror with a garbled HEAD', (site) => writeFiles(mirrorOf(site), { HEAD: 'garbage' })],
+  ['a mirror with garbled refs', (site) => writeFiles(mirrorOf(site), { 'packed-refs': 'garbage' })],
   ['a lost state_dir', (site) => rmSync(site.path('state'), { recursive: true })],
   ['a deleted .gitroots', (site) => rmSync(join(site.dir, '.gitroots'), { recursive: true })],
   ['a garbled catalog', (site) => writeFiles(site.dir, { '.gitroots/catalog': 'f 12 [[\0\nc x y' })],
@@ -172,6 +173,35 @@ for (const [what, spoil] of [
     t.deepEqual([site.tree('base'), site.tree('dev')], [{ ...top, 'states/new': 'new' }, top]);
   });
 }
+
+test('a remote that is a shallow clone is deployed, and so is a shallow branch that comes later', async (t) => {
+  const site = makeSite(t);
+  const whole = site.addRemote('whole');
+  const copy = (branch) => {
+    for (const text of ['old', branch]) whole.commit(branch, { 'states/a': text });
+    site.remote.git('fetch', '--depth=1', `file://${whole.path}`, `${branch}:${branch}`);
+  };
+  copy('main');
+  t.deepEqual(actions(await site.sync()), { base: 'created' });
+  copy('dev');
+  t.deepEqual(actions(await site.push('dev')), { dev: 'created' });
+  t.deepEqual([site.read('base/states/a'), site.read('dev/states/a')], ['main', 'dev']);
+});
+
+test('a branch whose name is too long for a file is held alone', async (t) => {
+  const site = await synced(t);
+  // The second is too long for git's lock file, but not for an environment.
+  const [long, fits] = ['é'.repeat(150), 'x'.repeat(253)];
+  const commit = site.remote.commit('gone', { 'states/a': 'long' }, { from: 'main' });
+  site.remote.remove('gone');
+  const refs = [`heads/${long}`, `heads/${fits}`, `tags/${long}`];
+  writeFiles(site.remote.path, { 'packed-refs': refs.map((ref) => `${commit} refs/${ref}\n`).join('') });
+  site.remote.commit('main', { 'states/new': 'new' });
+  const run = await site.sync();
+  t.deepEqual(run.errors, []);
+  t.deepEqual(actions(run), { base: 'updated', dev: 'unchanged', [long]: 'held:name_unusable', [fits]: 'created' });
+  t.is(site.read(`${fits}/states/a`), 'long');
+});
 
 test('a mirror whose refs look current but whose objects are gone is cloned again when they are needed', async (t) => {
   const site = await synced(t);
