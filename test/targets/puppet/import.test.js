@@ -44,7 +44,7 @@ deploy: { generate_types: yes, puppet_path: /bin/puppet, exclude_spec: "true", p
   t.like(target, {
     type: 'puppet',
     dir: '/code/environments',
-    sources: [{ name: 'main', remote: 'git@git.test:ops/control.git' }],
+    sources: [{ name: 'main', remote: 'git@git.test:ops/control.git', strip_component: 'env/' }],
     puppetfile: 'Puppetfile.r10k',
     default_ref: '1.10',
     generate_types: true,
@@ -61,7 +61,7 @@ deploy: { generate_types: yes, puppet_path: /bin/puppet, exclude_spec: "true", p
   ]);
   t.deepEqual(dropped, [
     ...['cachedir', 'colour', 'deploy.purge_levels', 'git.provider', 'git.repositories[0].github_app_id'],
-    ...['git.repositories[1].private_key', 'pool_size', 'sources.main.filter_command', 'sources.main.strip_component'],
+    ...['git.repositories[1].private_key', 'pool_size', 'sources.main.filter_command'],
   ]);
 });
 
@@ -103,6 +103,37 @@ test('branch filters let the same branches through', (t) => {
   for (const goOnly of ['(?i)prod', '[[:alpha:]]+']) {
     t.deepEqual(convert(withSource(`filter_regex: "${goOnly}"`)).dropped, ['sources.main.filter_regex']);
   }
+});
+
+test("strip_component arrives in JavaScript's syntax, or is named", (t) => {
+  const strip = (value) => convert(withSource(`strip_component: ${value}`));
+  t.is(strip(String.raw`'/\A(env|site)\/|-x\z/'`).target.sources[0].strip_component, String.raw`/^(env|site)\/|-x$/`);
+  t.deepEqual([strip('false').target.sources[0].strip_component, strip('false').dropped], [undefined, []]);
+  for (const value of ["'/(?i)env/'", String.raw`'/\h+/'`, 'true'])
+    t.deepEqual(strip(value).dropped, ['sources.main.strip_component']);
+  t.deepEqual(strip("'/env./', invalid_branches: error").dropped, ['sources.main.invalid_branches']);
+});
+
+test('old spellings are translated, or the notes say what to do', (t) => {
+  const old = 'purgedirs: [/x]\ndeploy: { purge_whitelist: [a] }\nforge: { baseurl: forge.puppetlabs.com }';
+  const { target, notes } = convert(withSource('', old));
+  t.is(target.forge.url, 'https://forgeapi.puppet.com');
+  t.regex(notes, /purge_whitelist: .*commit other files/);
+  t.notRegex(notes, /does not know it/);
+});
+
+test('the notes tell of what differs though no key says so', (t) => {
+  const { notes } = convert(withSource(''));
+  for (const note of [/exclude_spec: true/, /default_ref: master/, /:latest .* schedule/]) t.regex(notes, note);
+  const settled = convert(withSource('', 'deploy: { exclude_spec: false }\ngit: { default_ref: main }'));
+  t.notRegex(settled.notes, /exclude_spec|default_ref|basedir/);
+
+  const nested = `sources:
+    data: { remote: /git/a.git, basedir: /code/environments/data }
+    main: { remote: /git/b.git, basedir: /code/environments/ }
+    beside: { remote: /git/c.git, basedir: /code/environments2 }`;
+  const aboutDirs = importR10k(nested, 'r10k.yaml').notes.filter((note) => note.includes('basedir'));
+  t.regex(aboutDirs.join('\n'), /^sources.data.basedir: it is inside the basedir of main.*$/);
 });
 
 test("g10k's own keys are read too", (t) => {

@@ -23,6 +23,7 @@ const source = z.looseObject({
   remote: setting,
   basedir: setting,
   prefix: z.union([z.string(), z.boolean()]).nullish(),
+  strip_component: z.union([z.string(), z.boolean()]).nullish(),
   invalid_branches: setting,
   ignore_branch_prefixes: oneOrMany(text).nullish(),
   filter_regex: setting,

@@ -1,6 +1,7 @@
 import { UsageError } from '../../../system/errors.js';
 import type { Imported } from '../../print-import.js';
 import { Credentials } from './credentials.js';
+import { noteDifferences } from './differences.js';
 import { parseR10k, type R10kFile } from './file.js';
 import { Notes } from './notes.js';
 import { importSource, type ImportedSource } from './sources.js';
@@ -21,6 +22,7 @@ export function importR10k(yaml: string, path: string): Imported {
   credentials.token(file.git.oauth_token, remotes);
 
   const config = { credentials: credentials.list(), targets: targets(sources, sharedKeys(file, notes), notes) };
+  noteDifferences(file, sources, notes);
   const header = [
     `Imported from ${path}. For the cut-over, see docs/migrate-from-r10k.md.`,
     'Add "flush" or "restart" to each target if environment_timeout is not 0, and "webhook" to take pushes.',
@@ -60,7 +62,7 @@ function sharedKeys(file: R10kFile, notes: Notes): object {
   notes.leftOver('deploy.', deployRest);
 
   const forgeKeys = {
-    url: notes.url('forge.baseurl', baseurl, 'https') ?? notes.url('forge_base_url', forge_base_url, 'https'),
+    url: forgeUrl('forge.baseurl', baseurl, notes) ?? forgeUrl('forge_base_url', forge_base_url, notes),
     token_file: authorization_token && forgeTokenFile,
     proxy: notes.url('forge.proxy', forgeProxy, 'http') ?? notes.url('proxy', proxy, 'http'),
     allow_puppetfile_override,
@@ -74,6 +76,12 @@ function sharedKeys(file: R10kFile, notes: Notes): object {
     forge: Object.values(forgeKeys).some((value) => value !== undefined) ? forgeKeys : undefined,
     after: postrun?.length ? after(postrun, notes) : undefined,
   };
+}
+
+function forgeUrl(key: string, typed: string | undefined, notes: Notes): string | undefined {
+  const url = notes.url(key, typed, 'https');
+  if (!/^https?:\/\/(forge\.puppet|forge(api)?\.puppetlabs)\.com\/?$/i.test(url ?? '')) return url;
+  return notes.dropped(key, "it is the public Forge's website or old name, and that Forge is the default");
 }
 
 const forgeTokenFile = '/etc/gitroots/forge.token';

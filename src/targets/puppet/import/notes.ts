@@ -1,10 +1,9 @@
-const purging = 'an environment holds exactly what git and its Puppetfile say, and nothing else in dir is touched';
+const purging = 'an environment holds exactly what git and its Puppetfile say, so commit other files or keep them outside it; nothing else in dir is touched';
 const lastGood = 'when a remote is down or a module is missing, the last good generation stays live and the run fails';
 
 const reasons = new Map<string, string>(
   Object.entries({
     'gitroots keeps its own mirrors in state_dir, and this folder can go after the cut-over': ['cachedir'],
-    'ENVIRONMENTS WILL HAVE OTHER NAMES, as each is named after its whole branch': ['strip_component'],
     'EVERY BRANCH WILL BE DEPLOYED unless you write it as branches: {include, exclude}': ['filter_command'],
     'gitroots deploys regardless; "gitroots rollback" pins an environment': ['write_lock'],
     'gitroots logs to stderr, at log_level': ['logging'],
