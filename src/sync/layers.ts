@@ -12,9 +12,9 @@ import { sourceOf } from './target.js';
 
 /** What a master is given while it works on one environment. */
 export function masterContext(context: Context & Partial<JobContext>, live: Generation | undefined): RunContext {
-  const { session, cause, warn, fail, catchUp } = context;
+  const { session, cause, warn, fail, signal, catchUp } = context;
   const refresh = cause.hints.some((hint) => isFull(hint) || hint.branch !== undefined);
-  return { repositories: session, run: session.fetchers, refresh, live, warn, fail, catchUp };
+  return { repositories: session, run: session.fetchers, refresh, live, warn, fail, signal, catchUp };
 }
 
 /** The sources' layers with their commits in full, and those that their content asks for. */

@@ -46,6 +46,8 @@ export interface Environment {
   readonly name: string;
   readonly branch: string;
   readonly isDefault: boolean;
+  /** Given while it is being deployed. */
+  readonly isProtected?: boolean;
   /** `<dir>/<directory>`: the link, not the generation. */
   readonly path: string;
 }
@@ -61,6 +63,7 @@ export interface RunContext {
   /** Fails the run, but not the environment. */
   readonly fail: Warn;
   readonly live: Generation | undefined;
+  readonly signal: AbortSignal;
   /** Set if the environment may go live without news from a remote that is late. A later run then catches up. */
   readonly catchUp?: ((remote: string) => void) | undefined;
 }

@@ -33,6 +33,11 @@ export const puppetTarget = z.strictObject({
   flush: flush.optional().describe("Flush puppetserver's environment cache in place of a restart."),
   forge: forge.prefault({}).describe('Where Forge modules come from.'),
   puppetfile: innerPath.default('Puppetfile').describe("The Puppetfile's path in an environment."),
+  puppetfile_ruby: z.boolean().default(false).describe('Run a Puppetfile that needs Ruby, in a sandbox.'),
+  puppetfile_env: z
+    .record(z.string().regex(/^\w+$/, 'must be the name of a variable'), z.string())
+    .optional()
+    .describe('What such a Puppetfile finds in ENV. Whoever can push can read it.'),
   default_ref: text.optional().describe('The ref of git modules that name none, or that lack the :control_branch.'),
   exclude_spec: z.boolean().default(false).describe("Leave out each module's spec folder, unless it says otherwise."),
   generate_types: z.boolean().default(false).describe('Run "puppet generate types" when a resource type changes.'),

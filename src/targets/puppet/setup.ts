@@ -6,6 +6,7 @@ import { builtInTemplate, loadTemplate } from '../template.js';
 import { checkEnvironmentConfs, checkPuppetConf } from './doctor/confs.js';
 import { checkFlush } from './doctor/flush.js';
 import { checkRivalJobs } from './doctor/rival-jobs.js';
+import { checkRuby } from './doctor/ruby.js';
 import { puppetLayout } from './layout.js';
 
 export const setup: Setup<PuppetTarget> = {
@@ -16,8 +17,12 @@ export const setup: Setup<PuppetTarget> = {
     ];
   },
 
-  async checkTarget({ dir, flush }, master) {
-    return [...(await run(() => checkEnvironmentConfs(dir))), ...(flush ? await run(() => checkFlush(master)) : [])];
+  async checkTarget(target, master) {
+    return [
+      ...(await run(() => checkEnvironmentConfs(target.dir))),
+      ...(target.flush ? await run(() => checkFlush(master)) : []),
+      ...(target.puppetfile_ruby ? await run(() => checkRuby(target)) : []),
+    ];
   },
 
   *checkNames(names) {

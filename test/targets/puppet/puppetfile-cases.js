@@ -38,6 +38,11 @@ export const readings = {
     `mod 'a', :git => '${url}', :branch => :control_branch, :default_branch => 'main'`,
     [git({ ref: 'control_branch', default_branch: 'main' })],
   ],
+  ':default_branch_override': [
+    `mod 'a', git: '${url}', default_branch_override: 'main'`,
+    [git({ default_branch_override: 'main' })],
+  ],
+  exclusion: ["exclusion 'o/a'\nmod 'o/a', '1.2.3'", pinned],
   'type, source and version for git': [`mod 'a', type: 'git', source: '${url}', version: 'main'`, onMain],
   'type and version for the Forge': ["mod 'o/a', :type => :forge, :version => '1.2.3'", pinned],
   'local modules': [

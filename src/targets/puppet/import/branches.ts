@@ -27,7 +27,7 @@ function stripComponent(key: string, typed: Settings['strip_component'], notes: 
   const anchors: Record<string, string> = { '\\A': '^', '\\z': '$', '\\Z': '$' };
   const strip = typed === true ? undefined : typed.replace(/\\./g, (escape) => anchors[escape] ?? escape);
   if (strip !== undefined && meansTheSame(strip)) return strip;
-  return notes.dropped(key, "ENVIRONMENTS WILL HAVE OTHER NAMES unless you write it as text or a JavaScript /regex/");
+  return notes.dropped(key, 'ENVIRONMENTS WILL HAVE OTHER NAMES unless you write it as text or a JavaScript /regex/');
 }
 
 /** r10k judges a name after `strip_component`, while a filter sees the whole branch. */

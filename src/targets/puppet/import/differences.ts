@@ -24,7 +24,7 @@ export function noteDifferences({ deploy, git }: R10kFile, sources: readonly Imp
   }
   notes.add(
     'Puppetfile',
-    'modules that are :latest or follow a branch will move on the daemon\'s schedule, with no push to the control ' +
+    "modules that are :latest or follow a branch will move on the daemon's schedule, with no push to the control " +
       'repository; pin those that must not. If the file uses Ruby such as def, ENV or loops, add "puppetfile_ruby: true"',
   );
 }

@@ -1,4 +1,5 @@
-const purging = 'an environment holds exactly what git and its Puppetfile say, so commit other files or keep them outside it; nothing else in dir is touched';
+const purging =
+  'an environment holds exactly what git and its Puppetfile say, so commit other files or keep them outside it; nothing else in dir is touched';
 const lastGood = 'when a remote is down or a module is missing, the last good generation stays live and the run fails';
 
 const reasons = new Map<string, string>(

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import type { PuppetTarget } from '../../../config/sections/puppet.js';
 import type { LayerInfo } from '../../../plan/layer.js';
-import { childPath, isWithin, segments } from '../../../plan/paths.js';
-import type { RunContext } from '../../master.js';
-import { parsePuppetfile, type Puppetfile } from '../puppetfile/index.js';
+import { childPath, isWithin, nodeAt, segments } from '../../../plan/paths.js';
+import type { Environment, RunContext } from '../../master.js';
+import { mostBytes, parsePuppetfile, type Puppetfile } from '../puppetfile/index.js';
 
 export interface FoundPuppetfile extends Puppetfile {
   /** The remote that holds it. */
@@ -11,12 +12,14 @@ export interface FoundPuppetfile extends Puppetfile {
 }
 
 export type PuppetfileFinder = (
+  environment: Environment,
   sources: readonly LayerInfo[],
   context: RunContext,
 ) => Promise<FoundPuppetfile | undefined>;
 
 /** Each resync asks for every environment's Puppetfile, so an unchanged commit costs neither git nor a parse. */
-export function createPuppetfileFinder(file: string): PuppetfileFinder {
+export function createPuppetfileFinder(config: PuppetTarget): PuppetfileFinder {
+  const file = config.puppetfile;
   // Branches mostly have the same Puppetfile, so a commit leads to its content's hash, and that to one reading.
   const hashes = new LRUCache<string, string>({ max: 10_000 });
   const readings = new LRUCache<string, Puppetfile>({
@@ -25,25 +28,41 @@ export function createPuppetfileFinder(file: string): PuppetfileFinder {
   });
   const none = '';
 
-  async function read(remote: string, commit: string, path: string, context: RunContext) {
+  async function read(environment: Environment, { remote, commit, root, mount }: LayerInfo, context: RunContext) {
+    if (remote === undefined || commit === undefined || !isWithin(file, mount)) return undefined;
+    const name = segments(file.slice(mount.length)).join('/');
+    const path = childPath(root, name);
     const known = hashes.get(`${commit}:${path}`);
     if (known === none) return undefined;
-    if (known !== undefined && readings.has(known)) return readings.get(known);
-    const bytes = await context.repositories.open(remote).file(commit, path);
+    // What Ruby makes of a file also depends on the files beside it, and on the environment.
+    const rubyKey = `${commit}:${path}:${environment.name}:${environment.branch}`;
+    const remembered = readings.get(known ?? none) ?? readings.get(rubyKey);
+    if (remembered) return remembered;
+
+    const repository = context.repositories.open(remote);
+    const bytes = await repository.file(commit, path);
     const hash = bytes === undefined ? none : createHash('sha256').update(bytes).digest('hex');
     hashes.set(`${commit}:${path}`, hash);
     if (bytes === undefined) return undefined;
-    const reading = readings.get(hash) ?? parsePuppetfile(bytes, file);
-    readings.set(hash, reading);
+    try {
+      return remember(hash, readings.get(hash) ?? parsePuppetfile(bytes, file));
+    } catch (error) {
+      if (!config.puppetfile_ruby || bytes.length > mostBytes) throw error;
+    }
+    const { runPuppetfile } = await import('../puppetfile/ruby.js');
+    const tree = nodeAt(await repository.tree(commit), root);
+    return remember(rubyKey, await runPuppetfile({ bytes, name, tree, environment }, config, context.signal));
+  }
+
+  function remember(key: string, reading: Puppetfile): Puppetfile {
+    readings.set(key, reading);
     return reading;
   }
 
-  return async (sources, context) => {
-    for (const { remote, commit, root, mount } of sources) {
-      if (remote === undefined || commit === undefined || !isWithin(file, mount)) continue;
-      const path = childPath(root, segments(file.slice(mount.length)).join('/'));
-      const reading = await read(remote, commit, path, context);
-      if (reading) return { ...reading, remote };
+  return async (environment, sources, context) => {
+    for (const source of sources) {
+      const reading = await read(environment, source, context);
+      if (reading && source.remote !== undefined) return { ...reading, remote: source.remote };
     }
     return undefined;
   };

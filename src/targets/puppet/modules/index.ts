@@ -17,12 +17,12 @@ const remotesAtOnce = 8;
 
 /** Turns each environment's Puppetfile into layers. */
 export function createModules(config: PuppetTarget, cacheFolder: string): Pick<Master, 'layers' | 'load' | 'tidy'> {
-  const findPuppetfile = createPuppetfileFinder(config.puppetfile);
+  const findPuppetfile = createPuppetfileFinder(config);
   const forge = createForge(cacheFolder, config.forge);
   const gitOrigin = createGitModules(config.default_ref);
 
   async function layers(environment: Environment, sources: readonly LayerInfo[], context: RunContext) {
-    const puppetfile = await findPuppetfile(sources, context);
+    const puppetfile = await findPuppetfile(environment, sources, context);
     if (puppetfile === undefined) return [];
     const { live } = context;
     const liveSources = live?.layers.filter(({ kind }) => kind === 'source') ?? [];
@@ -36,7 +36,7 @@ export function createModules(config: PuppetTarget, cacheFolder: string): Pick<M
       isNewCommit: live?.commit !== sources[0]?.commit,
       startedAt: performance.now(),
       async liveModule(name) {
-        const before = await findPuppetfile(liveSources, context).catch(() => undefined);
+        const before = await findPuppetfile(environment, liveSources, context).catch(() => undefined);
         return before?.modules.find((module) => module.name === name);
       },
       warn: (module, error) => context.warn({ ...problemOf(module, error), ...where }),

@@ -3,7 +3,7 @@ import { decodeText } from '../../../system/text.js';
 import type { Module } from './module.js';
 import { readModule } from './read-module.js';
 import { Refusal } from './scanner.js';
-import { readStatements } from './statements.js';
+import { readStatements, type Statement } from './statements.js';
 
 export interface Puppetfile {
   /** What its last `forge` line names. */
@@ -13,13 +13,18 @@ export interface Puppetfile {
   readonly warnings: readonly string[];
 }
 
-const mostBytes = 1024 * 1024;
+export const mostBytes = 1024 * 1024;
 
 /** Reads a Puppetfile as r10k does, without running it. `file` is how messages call it. */
 export function parsePuppetfile(bytes: Buffer, file: string): Puppetfile {
   if (bytes.length > mostBytes) throw new Failure('puppetfile_invalid', `${file} is larger than the limit of 1 MB.`);
+  return interpret(readStatements(decodeText(bytes)), file);
+}
+
+/** Gives the declarations their meaning. */
+export function interpret(statements: Iterable<Statement>, file: string): Puppetfile {
   try {
-    return interpret(decodeText(bytes), file);
+    return collect(statements, file);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     throw new Failure('puppetfile_invalid', `${atLine(file, error.line)}: ${error.message}`);
@@ -30,11 +35,11 @@ export function atLine(file: string, line: number): string {
   return `${file}:${line}`;
 }
 
-function interpret(text: string, file: string): Puppetfile {
+function collect(statements: Iterable<Statement>, file: string): Puppetfile {
   const modules = new Map<string, Module>();
   const warnings: string[] = [];
   const settings: { forge?: string; moduledir: string } = { moduledir: 'modules' };
-  for (const statement of readStatements(text)) {
+  for (const statement of statements) {
     const { name, args, line } = statement;
     const warn = (message: string): void => void warnings.push(`${atLine(file, line)}: ${message}`);
     if (name === 'value') warn('this value is ignored. Should the line before it end in a comma?');

@@ -80,4 +80,4 @@ export class Scanner {
   }
 }
 
-export const neverRun = 'gitroots reads a Puppetfile but never runs its Ruby: write the values out.';
+export const neverRun = 'Write the values out, or let Ruby read the file with "puppetfile_ruby: true".';

@@ -1,0 +1,27 @@
+#!/bin/sh
+# sandbox.sh [OUTSIDE INSIDE]… -- COMMAND…
+# Runs as root of new namespaces. Makes a read-only root folder that holds only these paths, and runs COMMAND in it.
+set -eu
+
+# If memory runs out, the kernel ends the sandbox and not the master.
+echo 1000 >/proc/self/oom_score_adj
+
+# Every machine has /sys, and nothing that the sandbox is given lies below it.
+root=/sys/sandbox
+mount -n -t tmpfs -o size=1m,mode=755 sandbox /sys
+umask 022
+while [ "$1" != -- ]; do
+  if [ -d "$1" ]; then mkdir -p "$root$2"; else mkdir -p "$root${2%/*}" && touch "$root$2"; fi
+  mount -n --rbind "$1" "$root$2"
+  shift 2
+done
+shift
+
+# A mount does not pass "ro" on to those below it.
+while read -r _ _ _ _ escaped _; do
+  case $escaped in "$root"/*) mount -n -o remount,bind,ro "$(printf %b "$escaped")" ;; esac
+done </proc/self/mountinfo
+mount -n -o remount,bind,ro /sys
+
+# This shell stays the namespace's first process. When it ends, the kernel ends all others, whatever they have done.
+chroot "$root" "$@" || exit
