@@ -4,12 +4,14 @@ import type { Config } from '../config/schema.js';
 import { UsageError } from '../system/errors.js';
 import { describeTask, parameterRows, publicTasks, warnings } from '../parts/tasks/catalog/describe.js';
 import { openCatalog } from '../parts/tasks/catalog/open.js';
+import { taskDeed } from '../parts/tasks/deed.js';
 import { NotFound } from '../parts/tasks/errors.js';
 import { readAssignments, readParams } from '../parts/tasks/run/arguments.js';
 import { prepareJob } from '../parts/tasks/run/job.js';
 import { parseMachines } from '../parts/tasks/run/machine.js';
 import { runJob } from '../parts/tasks/run/run-job.js';
 import { print, printError, printJson, table } from './output.js';
+import { recordAsOwner } from './record.js';
 
 interface Options {
   readonly environment: string;
@@ -75,6 +77,7 @@ export async function run(config: Config, name: string, args: readonly string[],
   };
   const job = withHint(() => prepareJob(openCatalog(config, options.environment, options.target), request));
 
+  recordAsOwner(config, taskDeed(job.task, machines, options));
   // An interrupted run still says which machines it reached.
   const stopping = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort());

@@ -27,10 +27,12 @@ export function parseYaml<T extends z.ZodType>(schema: T, text: string, file: st
 
   // A key such as the branch 1.10 is text, and a key with nothing behind it is as good as absent.
   visit(document, {
-    Pair(_, { key, value }) {
+    Pair(_, { key, value }, ancestors) {
       if (isScalar(key) && typeof key.value !== 'symbol') key.value = key.source ?? key.value;
       if (!isScalar(key) || !isScalar(value) || value.value !== null || value.source !== '') return undefined;
-      if (!guards.has(String(key.value))) return visit.REMOVE;
+      const parent = ancestors.at(-1);
+      const limitsToken = key.value === 'targets' && isMap(parent) && parent.has('role');
+      if (!guards.has(String(key.value)) && !limitsToken) return visit.REMOVE;
       return refuse([[key.range?.[0] ?? 0, `${String(key.value)} has no value. Give one, or remove the key.`]]);
     },
     Alias(_, alias) {

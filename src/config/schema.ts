@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { identifier, path, timeLimit } from './fields.js';
+import { checkTokens } from './sections/api.js';
 import { credentialsKeys } from './sections/credentials.js';
 import { daemonKeys } from './sections/daemon.js';
 import { fleetKeys } from './sections/fleet.js';
@@ -31,6 +32,7 @@ export const configSchema = z
     ...tasksKeys,
   })
   .superRefine(checkPlaces)
+  .superRefine(checkTokens)
   .superRefine(checkStacks);
 
 export type TargetConfig = z.output<typeof target>;

@@ -1,6 +1,7 @@
 import type { Config } from '../config/schema.js';
 import { messageOf, toProblem } from '../system/errors.js';
-import { createApp } from '../http/app.js';
+import { createApp, type Refusal } from '../http/app.js';
+import { recordRefusal } from './routes/audit.js';
 import { allRoutes } from './routes/index.js';
 import { listen } from '../http/server.js';
 import { startWebhooks } from './routes/webhooks.js';
@@ -9,6 +10,7 @@ import { prepareStandby } from '../system/standby.js';
 import { startSchedule } from '../triggers/schedule.js';
 import { watchTargets } from '../triggers/watcher.js';
 import { describeWait } from '../engine/activity.js';
+import { describeDeed } from '../engine/audit/entry.js';
 import { createEngine } from '../engine/create.js';
 import { readCertificate } from './credentials.js';
 import { logRun } from './log-run.js';
@@ -35,6 +37,10 @@ export async function serve(config: Config, signals: Signals): Promise<void> {
   engine.events.on('waiting', (work) =>
     log.info(describeWait(work), { code: 'waiting', run: work.run, step: work.step }),
   );
+  engine.events.on('audit', (entry) => {
+    const { actor, action, target, environment, refused } = entry;
+    if (!refused) log.info(`${actor} asked for ${describeDeed(entry)}`, { actor, action, target, environment });
+  });
   engine.events.on('run', prepareStandby);
   // Node's own report would bypass the masking of secrets. Ending is safe at any instant.
   process.on('uncaughtException', (error) => {
@@ -53,7 +59,8 @@ export async function serve(config: Config, signals: Signals): Promise<void> {
     const daemon: Daemon = { engine, log, state, parts: [webhooks, ...optional.all] };
     const recentStatus = createStatusCache(engine);
     const metrics = createMetrics(daemon, recentStatus);
-    const app = createApp(daemon, allRoutes(daemon, recentStatus, metrics), metrics.countRequest);
+    const refused = (refusal: Refusal): void => recordRefusal(engine, refusal);
+    const app = createApp({ log, state, refused }, allRoutes(daemon, recentStatus, metrics), metrics.countRequest);
     const server = await listen(app.handle, config.listen, certificate);
     // The engine goes first, so that whoever waits for a run gets an answer, and the parts hear of the last one.
     undo.unshift(() => server.close());

@@ -1,5 +1,6 @@
 import { EventEmitter, setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
+import { maySee, visibleTo } from '../config/actor.js';
 import { selectTargets } from '../config/select-targets.js';
 import type { Config } from '../config/schema.js';
 import { Failure, UsageError } from '../system/errors.js';
@@ -12,13 +13,15 @@ import type { RestartGate } from '../sync/context.js';
 import type { Services } from '../sync/contexts.js';
 import { concernsGeneration, isPush } from '../sync/hints.js';
 import { JobList } from '../sync/job-list.js';
-import type { Hint, Run, Ticket, Trigger } from '../sync/run.js';
+import type { Hint, Run, Ticket } from '../sync/run.js';
 import { openTarget, protectedGenerations, type Target } from '../sync/target.js';
 import { Activity, type Work } from './activity.js';
 import { Alarm } from './alarm.js';
+import { asFlags } from './audit/entry.js';
+import { Trail, syncAttempt, type Attempt } from './audit/trail.js';
 import { carryOut, type Outlets } from './carry-out.js';
-import type { Engine, EngineEvents } from './engine.js';
-import { findEnvironment } from './find-environment.js';
+import type { Asker, Engine, EngineEvents } from './engine.js';
+import { findEnvironment, type Found } from './find-environment.js';
 import { Queue, type Request, type Task } from './queue.js';
 import { remotesOf } from './remotes.js';
 import { combineRuns, idSeparator } from './results.js';
@@ -42,6 +45,7 @@ export function createEngine(initial: Config): Engine {
   setMaxListeners(0, stopping.signal);
   const recent = new LRUCache<string, Run>({ maxSize: 10_000, sizeCalculation: (run) => run.environments.length + 10 });
   const activity = new Activity((work) => events.emit('waiting', work));
+  const audit = new Trail(() => config, events);
   const lines = new Map<string, Line>();
   let config = initial;
   let targets = openTargets(initial, new Map());
@@ -106,24 +110,42 @@ export function createEngine(initial: Config): Engine {
     if (targets.has(name) && !stopping.signal.aborted) addHint(name, hint);
   }
 
-  function ask(only: string | undefined, add: (target: string) => Request, remotes?: readonly string[]): Ticket {
-    const selected = selectTargets(config, only).map(([name]) => name);
+  /** The targets that a request is for. */
+  function select({ target, by, remotes }: Hint & Asker): string[] {
+    const selected = selectTargets(visibleTo(config, by), target).map(([name]) => name);
     const uses = (name: string): boolean => remotesOf(targets.get(name)).some((remote) => remotes?.includes(remote));
     const users = remotes && selected.length > 1 ? selected.filter(uses) : [];
-    const requests = (users.length > 0 ? users : selected).map(add);
+    return users.length > 0 ? users : selected;
+  }
+
+  function ask(names: readonly string[], add: (target: string) => Request): Ticket {
+    const requests = names.map(add);
     const id = requests.map((request) => request.id).join(idSeparator);
     return { id, done: Promise.all(requests.map(({ done }) => done)).then(combineRuns) };
   }
 
-  function askFor(task: Task, trigger: Trigger, only: string | undefined): Ticket {
-    return ask(only, (name) => lineOf(name).queue.addTask(task, trigger));
+  function askFor(task: Task, asker: Asker): Ticket {
+    return ask(select(asker), (target) => {
+      const request = lineOf(target).queue.addTask(task, asker.trigger);
+      if (task.type === 'verify' && task.repair)
+        audit.note(asker, { action: 'verify', target, details: '--repair', run: request.id });
+      return request;
+    });
   }
 
-  async function command(target: string, task: Task, trigger: Trigger): Promise<Run> {
-    const request = lineOf(target).queue.addTask(task, trigger);
+  /** A rollback or an unpin. */
+  async function command(name: string, asker: Asker, what: Attempt, taskOf: (found: Found) => Task): Promise<Run> {
+    const found = audit.refusing(asker, { ...what, environment: name }, () =>
+      findEnvironment(visibleTo(config, asker.by), name, asker.target),
+    );
+    const attempt = { ...what, target: found.target, environment: found.environment };
+    const request = lineOf(found.target).queue.addTask(taskOf(found), asker.trigger);
+    audit.note(asker, { ...attempt, run: request.id });
     const run = await request.done;
-    if (request.refusal) throw request.refusal;
-    return run;
+    return audit.refusing(asker, attempt, () => {
+      if (request.refusal) throw request.refusal;
+      return run;
+    });
   }
 
   return {
@@ -131,23 +153,33 @@ export function createEngine(initial: Config): Engine {
       return config;
     },
     events,
+    audit,
     request(hint) {
-      if (hint.branch !== undefined && !isValidRef(`refs/heads/${hint.branch}`)) {
+      const attempt = syncAttempt(hint);
+      const names = audit.refusing(hint, attempt, () => {
+        if (hint.branch === undefined || isValidRef(`refs/heads/${hint.branch}`)) return select(hint);
         throw new UsageError('bad_branch', `"${hint.branch}" cannot be the name of a branch.`);
-      }
-      const ticket = ask(hint.target, (name) => addHint(name, hint), hint.remotes);
-      events.emit('hint', hint);
+      });
+      const ticket = ask(names, (target) => {
+        const request = addHint(target, hint);
+        audit.note(hint, { ...attempt, target, run: request.id });
+        return request;
+      });
+      // The fleet is to sync no target that is closed to the actor.
+      for (const one of hint.by?.targets ? names.map((target) => ({ ...hint, target })) : [hint])
+        events.emit('hint', one);
       return ticket;
     },
-    findRun(id) {
+    findRun(id, by) {
       const ids = id.split(idSeparator, 100);
       const isPending = (one: string): boolean =>
-        !recent.has(one) && [...lines.values()].some(({ queue }) => queue.has(one));
+        !recent.has(one) && [...lines].some(([name, { queue }]) => maySee(by, name) && queue.has(one));
       const ended = ids.filter((one) => !isPending(one));
       const homes = [...targets.values()].map(({ store }) => store);
       const logged = findRuns(homes, new Set(ended.filter((one) => !recent.has(one))));
       const shares = ended.flatMap((one) => recent.get(one) ?? logged.get(one) ?? []);
-      if (shares.length < ended.length) return undefined;
+      if (shares.length < ended.length || shares.some((run) => !run.targets.every((name) => maySee(by, name))))
+        return undefined;
       return ended.length < ids.length ? 'pending' : combineRuns(shares);
     },
     work() {
@@ -159,25 +191,24 @@ export function createEngine(initial: Config): Engine {
       return [...activity.list(), ...queued];
     },
     remotes: () => [...new Set([...targets.values()].flatMap(remotesOf))],
-    verify: (options) => askFor({ type: 'verify', ...options }, options.trigger, options.target),
+    verify: (options) => askFor({ type: 'verify', ...options }, options),
     async tidy() {
-      await askFor({ type: 'tidy' }, 'cli', undefined).done;
+      await askFor({ type: 'tidy' }, { trigger: 'cli' }).done;
       if (!stopping.signal.aborted) await tidyState(config, [...targets.values()], mirrors, stopping.signal);
     },
-    history: (environment, target) => findEnvironment(config, environment, target).history,
-    async rollback(name, { target: only, to, trigger, history: asked }) {
-      const { target, environment, history } = findEnvironment(config, name, only);
-      return command(target, { type: 'rollback', environment, to, history: asked ?? history }, trigger);
+    history: (environment, target, by) => findEnvironment(visibleTo(config, by), environment, target).history,
+    rollback(name, { to, history: asked, ...asker }) {
+      return command(name, asker, { action: 'rollback', details: asFlags({ to }) }, ({ environment, history }) => {
+        return { type: 'rollback', environment, to, history: asked ?? history, by: asker.by };
+      });
     },
-    async unpin(name, { target: only, trigger }) {
-      const { target, environment } = findEnvironment(config, name, only);
-      return command(target, { type: 'unpin', environment }, trigger);
-    },
+    unpin: (name, asker) =>
+      command(name, asker, { action: 'unpin' }, ({ environment }) => ({ type: 'unpin', environment, by: asker.by })),
     adoptPin(target, environment, pin) {
       const directory = directoryOf(environment);
       if (!isSafeName(directory) || directory.startsWith('.'))
         throw new UsageError('bad_pin', `"${environment}" cannot be an environment.`);
-      return askFor({ type: 'adopt-pin', environment, pin }, 'fleet', target);
+      return askFor({ type: 'adopt-pin', environment, pin }, { trigger: 'fleet', target });
     },
     gateRestarts(next) {
       restartGate = next;
@@ -196,6 +227,7 @@ export function createEngine(initial: Config): Engine {
       await Promise.all([...lines.values()].map(({ queue }) => queue.idle()));
       for (const { alarm } of lines.values()) alarm.clear();
       clearTimeout(patience);
+      audit.flush();
       mirrors.close();
       for (const { store } of targets.values()) closeStore(store);
     },

@@ -1,18 +1,25 @@
 import type { EventEmitter } from 'node:events';
+import type { Actor } from '../config/actor.js';
 import type { Config } from '../config/schema.js';
 import type { HistoryEntry, Pin } from '../store/index.js';
 import type { RestartGate } from '../sync/context.js';
 import type { Hint, Run, Ticket, Trigger } from '../sync/run.js';
 import type { Work } from './activity.js';
+import type { AuditEntry } from './audit/entry.js';
+import type { Audit } from './audit/trail.js';
 
-/** What the command line, the routes and the optional parts can ask of the core. `create.ts` makes one. */
+/**
+ * What the command line, the routes and the optional parts can ask of the core. `create.ts` makes one. A call with `by`
+ * keeps to that actor's targets, and goes into the audit trail if it asks for a change.
+ */
 export interface Engine {
   readonly config: Config;
   readonly events: EventEmitter<EngineEvents>;
+  readonly audit: Audit;
   /** Queues a run and returns at once. Throws a `UsageError` for an unknown target or an impossible branch name. */
-  request(hint: Hint): Ticket;
+  request(hint: Hint & Asker): Ticket;
   /** A finished run, or word that it has not finished. */
-  findRun(id: string): Run | 'pending' | undefined;
+  findRun(id: string, by?: Actor): Run | 'pending' | undefined;
   /** What is running or queued in this process. */
   work(): Work[];
   /** Every remote in use: sources, and the modules of live environments. None holds a password or token. */
@@ -25,9 +32,9 @@ export interface Engine {
   /** Removes old generations, unused content and mirrors, and packs the mirrors that remain. */
   tidy(): Promise<void>;
   /** Newest first. Like the next two, it throws a `UsageError` for an unknown or ambiguous environment. */
-  history(environment: string, target?: string): HistoryEntry[];
+  history(environment: string, target?: string, by?: Actor): HistoryEntry[];
   rollback(environment: string, options: RollbackOptions): Promise<Run>;
-  unpin(environment: string, options: EnvironmentOptions): Promise<Run>;
+  unpin(environment: string, options: Asker): Promise<Run>;
   /** Takes over a pin, or its removal, that was decided elsewhere. It emits no `pin` event. */
   adoptPin(target: string, environment: string, pin: Pin | undefined): Ticket;
   /** Each restart, with its health check, runs inside this. If the gate throws, the restart stays pending. */
@@ -48,23 +55,25 @@ export interface EngineEvents {
   waiting: [work: Work];
   /** An operator pinned or unpinned an environment here. */
   pin: [change: { target: string; environment: string; pin: Pin | undefined }];
+  /** This process has added to the audit trail. */
+  audit: [entry: AuditEntry];
   /** Work outside any run has failed, such as a clean-up. */
   trouble: [error: unknown];
 }
 
-export interface VerifyOptions {
-  readonly trigger: Trigger;
-  readonly target?: string;
+export interface VerifyOptions extends Asker {
   readonly depth: 'links' | 'stat' | 'content';
   readonly repair: boolean;
 }
 
-export interface EnvironmentOptions {
+/** Who asks, how, and of which target. */
+export interface Asker {
   readonly trigger: Trigger;
+  readonly by?: Actor | undefined;
   readonly target?: string;
 }
 
-export interface RollbackOptions extends EnvironmentOptions {
+export interface RollbackOptions extends Asker {
   readonly to?: string;
   /** The environment's history when the operator asked, if that was before this call. */
   readonly history?: readonly HistoryEntry[];

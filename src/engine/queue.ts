@@ -1,3 +1,4 @@
+import type { Actor } from '../config/actor.js';
 import type { HistoryEntry, Pin } from '../store/index.js';
 import { isFull, isPush, standsAlone } from '../sync/hints.js';
 import type { Hint, Run, Trigger } from '../sync/run.js';
@@ -9,12 +10,13 @@ export type Task =
   | ({ readonly type: 'verify' } & VerifyOptions)
   | { readonly type: 'tidy' }
   | RollbackTask
-  | { readonly type: 'unpin'; readonly environment: string }
+  | { readonly type: 'unpin'; readonly environment: string; readonly by: Actor | undefined }
   | { readonly type: 'adopt-pin'; readonly environment: string; readonly pin: Pin | undefined };
 
 export interface RollbackTask {
   readonly type: 'rollback';
   readonly environment: string;
+  readonly by: Actor | undefined;
   readonly to: string | undefined;
   /** As it was when the operator asked. */
   readonly history: readonly HistoryEntry[];

@@ -2,12 +2,12 @@ import type { RequestListener } from 'node:http';
 import { finished } from 'node:stream';
 import Router, { type RouterContext } from '@koa/router';
 import Koa from 'koa';
-import { Failure, UsageError, messageOf, toProblem } from '../system/errors.js';
+import { Failure, UsageError, messageOf, toProblem, type Problem } from '../system/errors.js';
 import { redact } from '../system/secrets.js';
-import { identify, type Token } from './auth.js';
+import { identify, unidentified, type Token } from './auth.js';
 import { readParameters } from './parameters.js';
-import { requireAllTargets, requireRole } from './roles.js';
-import { HttpError, type Answer, type Route, type RouteRequest } from './route.js';
+import { admit } from './roles.js';
+import { HttpError, type Answer, type Caller, type Route } from './route.js';
 
 export interface App {
   readonly handle: RequestListener;
@@ -15,17 +15,28 @@ export interface App {
   abort(): void;
 }
 
+/** A request that was turned away for its token or secret. */
+export interface Refusal extends Problem {
+  readonly route: Route;
+  readonly caller: Caller | undefined;
+  readonly parameters: Readonly<Record<string, unknown>> | undefined;
+  readonly client: string;
+}
+
+const refusalCodes = ['unauthorized', 'forbidden', 'not_configured'];
+
 interface AppContext {
   readonly log: Readonly<Record<'debug' | 'warn' | 'error', (message: string, fields?: object) => void>>;
   /** Read for each request, as a reload replaces the tokens. */
   readonly state: { readonly tokens: readonly Token[] };
+  readonly refused?: (refusal: Refusal) => void;
 }
 
 /** A client that stops reading its answer is dropped after this long. */
 const stalledMs = 60_000;
 
 export function createApp(
-  { log, state }: AppContext,
+  { log, state, refused }: AppContext,
   routes: readonly Route[],
   count: (route: string, status: number) => void,
 ): App {
@@ -33,17 +44,31 @@ export function createApp(
   let stopping = false;
 
   async function answer(route: Route, context: RouterContext): Promise<Answer> {
-    if (route.role === undefined) {
-      if (route.auth !== 'none') route.auth.check?.(context.headers);
-      return route.handle(await read(route, context));
+    const { headers, ip: client } = context;
+    const readOnly = route.method === 'GET';
+    const caller = route.role || route.auth === 'none' ? identify(headers, state.tokens, readOnly) : undefined;
+    let parameters: Refusal['parameters'];
+    try {
+      if (route.role === undefined) {
+        if (route.auth !== 'none') route.auth.check?.(headers);
+        return await route.handle({ ...(await read(route, context)), caller });
+      }
+      if (caller === undefined) throw unidentified(state.tokens, readOnly);
+      // A refusal goes before a mistake in the parameters, but says what was asked for if that can be read.
+      const reading = read(route, context);
+      parameters = (await reading.catch(() => undefined))?.parameters;
+      admit(caller, route, parameters?.target);
+      return await route.handle({ ...(await reading), caller });
+    } catch (error) {
+      const { code, message } = toProblem(error);
+      // A browser first asks without a password, to learn that it needs one.
+      const isAttempt = !readOnly || headers.authorization !== undefined;
+      if (isAttempt && refusalCodes.includes(code)) refused?.({ route, caller, parameters, client, code, message });
+      throw error;
     }
-    const caller = identify(context.headers, state.tokens, route.method === 'GET');
-    requireRole(caller, route.role, 'this route');
-    if (!route.keepsToTargets) requireAllTargets(caller, 'this route');
-    return route.handle({ ...(await read(route, context)), caller });
   }
 
-  async function read(route: Route, context: RouterContext): Promise<RouteRequest<Record<string, unknown>>> {
+  async function read(route: Route, context: RouterContext) {
     const { headers, req: message, res: response } = context;
     const controller = new AbortController();
     open.add(controller);

@@ -11,14 +11,22 @@ export interface Token {
  * A browser repeats a Basic password by itself, also in a request that another site has it make. So only routes that
  * change nothing take one.
  */
-export function identify(headers: IncomingHttpHeaders, tokens: readonly Token[], readOnly: boolean): Caller {
-  const key = 'api.token or api.token_file';
-  if (tokens.length === 0) throw notConfigured(key);
+export function identify(
+  headers: IncomingHttpHeaders,
+  tokens: readonly Token[],
+  readOnly: boolean,
+): Caller | undefined {
   const given = bearerToken(headers) ?? (readOnly ? basicCredentials(headers)?.password : undefined);
   const [found] = tokens.filter(({ secret }) => matchesAny(given, [secret]));
-  if (found) return found.caller;
-  if (!readOnly) throw noBearer(key);
-  throw new HttpError(401, 'unauthorized', `Send the token that ${key} sets, as a Bearer or as a Basic password.`, {
+  return found?.caller;
+}
+
+/** The refusal of a request that bears none of `tokens`. */
+export function unidentified(tokens: readonly Token[], readOnly: boolean): HttpError {
+  const key = 'api.token, api.token_file or api.tokens';
+  if (tokens.length === 0) return notConfigured(key);
+  if (!readOnly) return noBearer(key);
+  return new HttpError(401, 'unauthorized', `Send the token that ${key} sets, as a Bearer or as a Basic password.`, {
     'WWW-Authenticate': 'Basic realm="gitroots", charset="UTF-8"',
   });
 }

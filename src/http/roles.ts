@@ -1,5 +1,5 @@
 import type { Role } from '../config/sections/api.js';
-import { HttpError, type Caller } from './route.js';
+import { HttpError, type Caller, type TokenRoute } from './route.js';
 
 /** For the role that a route asks for, the roles that may use it. */
 const holders: Readonly<Record<Role, readonly Role[]>> = {
@@ -20,14 +20,15 @@ export function requireRole(caller: Caller, role: Role, what: string): void {
   throw forbidden(`The token "${caller.name}" has the role ${caller.role}, and ${what} needs ${needed}.`);
 }
 
-/** For what concerns the whole master. */
-export function requireAllTargets({ name, targets }: Caller, what: string): void {
-  if (targets === undefined) return;
-  throw forbidden(
-    `The token "${name}" is limited to ${targets.join(', ')}, and ${what} needs a token for all targets.`,
-  );
+/** Refuses a caller whose role or targets do not cover a route, or the `target` that the request names. */
+export function admit(caller: Caller, route: TokenRoute, target: unknown): void {
+  requireRole(caller, route.role, 'this route');
+  if (caller.targets === undefined) return;
+  const limit = `The token "${caller.name}" is limited to ${caller.targets.join(', ')}`;
+  if (!route.keepsToTargets) throw forbidden(`${limit}, and this route needs a token for all targets.`);
+  if (typeof target === 'string' && !caller.targets.includes(target)) throw forbidden(`${limit}.`);
 }
 
-export function forbidden(message: string): HttpError {
+function forbidden(message: string): HttpError {
   return new HttpError(403, 'forbidden', message);
 }

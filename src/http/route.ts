@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { z } from 'zod';
+import type { Actor } from '../config/actor.js';
 import type { Role } from '../config/sections/api.js';
 import { Failure } from '../system/errors.js';
 
@@ -9,7 +10,7 @@ export type Route<Parameters extends z.ZodObject = z.ZodObject> = TokenRoute<Par
 /** Takes an API token: as a Bearer, or for GET as a Basic password too. */
 export interface TokenRoute<Parameters extends z.ZodObject = z.ZodObject> extends Described<Parameters> {
   readonly role: Role;
-  /** Says that `handle` keeps to `caller.targets`. Any other route refuses a token that is limited to targets. */
+  /** Says that `handle` keeps to `caller.targets`, as with `visibleTo`. Any other route refuses a token that is limited to targets. */
   readonly keepsToTargets?: true;
   /** A thrown `HttpError` is answered with its status, a `UsageError` with 400, anything else with 500. */
   handle(request: RouteRequest<z.output<Parameters>> & { readonly caller: Caller }): Answer | Promise<Answer>;
@@ -26,6 +27,8 @@ interface Described<Parameters extends z.ZodObject> {
   /** `:name` takes one segment, `*name` one or more. */
   readonly path: string;
   readonly summary: string;
+  /** Its name in the audit trail, where that is not the first part of its path. */
+  readonly action?: string;
   /** Taken from the path, the query and a POST's JSON body. A mistake in them is answered with 400. */
   readonly parameters?: Parameters;
   /** Describes a body that `handle` reads by itself, with `readBody`. Parameters then never come from the body. */
@@ -35,11 +38,8 @@ interface Described<Parameters extends z.ZodObject> {
 }
 
 /** Whose token a request bore. */
-export interface Caller {
-  readonly name: string;
+export interface Caller extends Actor {
   readonly role: Role;
-  /** The only targets that it may see and change. Left out: all. */
-  readonly targets?: readonly string[];
 }
 
 /** A secret other than the API token. */
@@ -60,6 +60,8 @@ export interface AnswerShape {
 
 export interface RouteRequest<Parameters = unknown> {
   readonly parameters: Parameters;
+  /** Set on a route that needs no token too, if the request bore one. */
+  readonly caller: Caller | undefined;
   readonly headers: IncomingHttpHeaders;
   readonly message: IncomingMessage;
   /** Aborted when the client has gone, or the daemon stops. */

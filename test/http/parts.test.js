@@ -8,7 +8,11 @@ const nothing = () => ({ ok: true, targets: [], environments: [], runs: [] });
 test("the page shows a part's table as text, also when another part fails", async (t) => {
   const table = { title: '<i>', columns: ['"node"'], rows: [[{ text: '<b>one', tone: 'warn' }]] };
   const parts = [{ tables: () => Promise.reject(new Error('The bus is down.')) }, {}, { tables: () => [table] }];
-  const { body } = await pageRoute({ parts, state: initialState([]) }, nothing).handle({ parameters: {}, headers: {} });
+  const { body } = await pageRoute({ parts, state: initialState([]) }, nothing).handle({
+    caller: {},
+    parameters: {},
+    headers: {},
+  });
   t.true(body.includes('<h2>&lt;i&gt;</h2>'));
   t.true(body.includes('<td class="warn" data-column="&quot;node&quot;">&lt;b&gt;one</td>'));
   t.true(body.includes('The bus is down.'));

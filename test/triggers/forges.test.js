@@ -228,3 +228,18 @@ test('whatever a field holds, a hint names only remotes in use and branches or t
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
+
+test('each forge names who pushed', (t) => {
+  for (const [name, fields] of Object.entries({
+    'a GitLab push': { user_name: 'Maria Diaz', user_username: 'maria' },
+    'a GitHub push': { sender: { login: 'maria' } },
+    'a Forgejo push': { pusher: { login: 'maria' } },
+    'a Bitbucket Cloud push': { actor: { nickname: 'maria' } },
+    'a signed Bitbucket Data Center push': { actor: { name: 'maria' } },
+    'an Azure DevOps push': { resource: { pushedBy: { uniqueName: 'maria' } } },
+  })) {
+    const [sender, payload] = pushes[name];
+    const body = JSON.stringify({ ...payload, ...fields });
+    t.is(receive({ headers: headersOf(sender, secret, body), body: Buffer.from(body) }, secrets).pusher, 'maria', name);
+  }
+});

@@ -2,11 +2,13 @@ import { setMaxListeners } from 'node:events';
 import type { Command } from 'commander';
 import type { Config } from '../../config/schema.js';
 import { startApply } from '../../parts/stacks/apply.js';
+import { applyDeed } from '../../parts/stacks/deed.js';
 import { buildImage } from '../../parts/stacks/image/build.js';
 import { startRootBuilder } from '../../parts/stacks/image/root-builder.js';
 import type { ApplyResult } from '../../parts/stacks/result.js';
 import { selectStacks, type Selection } from '../../parts/stacks/selection.js';
 import { withEngine } from '../engine.js';
+import { user } from '../user.js';
 import { printError } from '../output.js';
 import { printLine, printProgress } from './print.js';
 
@@ -32,8 +34,9 @@ export async function applyHere(command: Command, config: Config, selection: Sel
   try {
     return await withEngine(
       command,
-      (engine) =>
-        startApply({
+      (engine) => {
+        engine.audit.record({ ...applyDeed(selection), actor: user.name, trigger: 'cli' });
+        return startApply({
           config: engine.config,
           selection,
           signal: stopping.signal,
@@ -44,7 +47,8 @@ export async function applyHere(command: Command, config: Config, selection: Sel
           },
           onResult: printProgress,
           onLine: printLine,
-        }).done,
+        }).done;
+      },
       { parts: selection.all && !selection.dryRun },
     );
   } finally {

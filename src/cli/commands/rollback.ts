@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { print } from '../output.js';
 import { printRun } from '../print-run.js';
 import { configOf, examples } from '../program.js';
+import { user } from '../user.js';
 
 export function define(program: Command): void {
   program
@@ -23,7 +24,7 @@ export function define(program: Command): void {
         const { history } = findEnvironment(await configOf(command), name, options.target);
         const { withEngine } = await import('../engine.js');
         const run = await withEngine(command, (engine) =>
-          engine.rollback(name, { trigger: 'cli', history, ...options }),
+          engine.rollback(name, { trigger: 'cli', by: user, history, ...options }),
         );
         printRun(run, { json });
         const isPinned = run.environments.some(

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { UsageError } from '../../system/errors.js';
 import { printRun } from '../print-run.js';
 import { configOf, examples } from '../program.js';
+import { user } from '../user.js';
 
 interface Options {
   target?: string;
@@ -50,7 +51,7 @@ async function sync({ json, server, tokenFile, fleet, ...hint }: Options, comman
   await withEngine(
     command,
     async (engine) => {
-      printRun(await engine.request({ trigger: 'cli', ...hint }).done, { json });
+      printRun(await engine.request({ trigger: 'cli', by: user, ...hint }).done, { json });
       if (!hint.dryRun && isTidyDue(engine.config))
         await engine.tidy().catch((error: unknown) => engine.events.emit('trouble', error));
     },

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { printRun } from '../print-run.js';
 import { examples } from '../program.js';
+import { user } from '../user.js';
 
 export function define(program: Command): void {
   program
@@ -12,6 +13,8 @@ export function define(program: Command): void {
     .addHelpText('after', examples('gitroots unpin base'))
     .action(async (name: string, { target, json }: { target?: string; json?: boolean }, command: Command) => {
       const { withEngine } = await import('../engine.js');
-      printRun(await withEngine(command, (engine) => engine.unpin(name, { trigger: 'cli', target })), { json });
+      printRun(await withEngine(command, (engine) => engine.unpin(name, { trigger: 'cli', by: user, target })), {
+        json,
+      });
     });
 }

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { print } from '../output.js';
 import { printRun } from '../print-run.js';
 import { examples } from '../program.js';
+import { user } from '../user.js';
 
 export function define(program: Command): void {
   program
@@ -17,7 +18,7 @@ export function define(program: Command): void {
         command: Command,
       ) => {
         const { withEngine } = await import('../engine.js');
-        const options = { trigger: 'cli', depth: 'content', repair, target } as const;
+        const options = { trigger: 'cli', by: user, depth: 'content', repair, target } as const;
         const run = await withEngine(command, (engine) => engine.verify(options).done, { parts: repair });
         printRun(run, { json });
         if (run.ok && run.drift.length === 0 && !json) print('No drift.');

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { z } from 'zod';
-import { oneOrMany, path, text } from '../fields.js';
+import { path } from '../fields.js';
+import { api } from './api.js';
 
 const address = /^(?:(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9_.-]*)):)?(\d{1,5})$/;
 const addressHelp = 'must be a host and a port, such as 127.0.0.1:8421, 0.0.0.0:8421 or "[::]:8421"';
@@ -35,13 +36,7 @@ export const daemonKeys = {
   listen: listen.prefault('127.0.0.1:8421').describe('The address and port of the daemon.'),
   schedule: schedule.default('*/5 * * * *').describe('When to resync everything, as a cron expression; or off.'),
   sweep: schedule.default('17 * * * *').describe('When to look for hand edits and clean up; or off.'),
-  api: z
-    .strictObject({
-      token: oneOrMany(text).default([]).describe('The API token, or several while it is being replaced.'),
-      token_file: oneOrMany(path).default([]).describe('A file that holds the API token, or several files.'),
-    })
-    .prefault({})
-    .describe('Who may use the routes and the status page.'),
+  api,
   tls: z
     .strictObject({
       cert: path.describe('The certificate and its chain, as PEM.'),

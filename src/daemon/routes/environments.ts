@@ -18,37 +18,42 @@ export function environmentRoutes({ engine }: Daemon): Route[] {
       path: '/history',
       summary: 'What was live in an environment',
       role: 'read',
+      keepsToTargets: true,
       parameters: z.strictObject(which),
       answers: { 200: { description: 'Newest first.', schema: z.array(shapes.historyEntry) } },
-      handle: ({ parameters: { environment, target } }) => ({ body: engine.history(environment, target) }),
+      handle: ({ parameters: { environment, target }, caller }) => ({
+        body: engine.history(environment, target, caller),
+      }),
     }),
     route({
       method: 'POST',
       path: '/rollback',
       summary: 'Return an environment to what it was, and pin it',
       role: 'admin',
+      keepsToTargets: true,
       parameters: z.strictObject({
         ...which,
         to: text.optional().describe('A commit or a generation; by default, the previous generation.'),
         wait,
       }),
       answers: runAnswers,
-      handle: async ({ parameters: { environment, target, to } }) =>
-        answerWithRun(await engine.rollback(environment, { trigger: 'api', target, to })),
+      handle: async ({ parameters: { environment, target, to }, caller }) =>
+        answerWithRun(await engine.rollback(environment, { trigger: 'api', by: caller, target, to })),
     }),
     route({
       method: 'POST',
       path: '/unpin',
       summary: 'Let an environment follow its branch again',
       role: 'admin',
+      keepsToTargets: true,
       parameters: z.strictObject({ ...which, wait }),
       answers: runAnswers,
-      handle: async ({ parameters: { environment, target } }) =>
-        answerWithRun(await engine.unpin(environment, { trigger: 'api', target })),
+      handle: async ({ parameters: { environment, target }, caller }) =>
+        answerWithRun(await engine.unpin(environment, { trigger: 'api', by: caller, target })),
     }),
   ].flatMap((plain) => [
     plain,
     { ...plain, path: `${plain.path}/*environment` },
-    { ...plain, path: `/environments/*environment${plain.path}` },
+    { ...plain, path: `/environments/*environment${plain.path}`, action: plain.path.slice(1) },
   ]);
 }

@@ -2,6 +2,7 @@ import type { Metrics } from '../metrics.js';
 import type { Daemon } from '../state.js';
 import type { Status } from '../../engine/status.js';
 import type { Route } from '../../http/route.js';
+import { auditRoute } from './audit.js';
 import { environmentRoutes } from './environments.js';
 import { pageRoute } from './page.js';
 import { statusRoutes } from './status.js';
@@ -12,6 +13,7 @@ export function allRoutes(daemon: Daemon, recentStatus: () => Status, metrics: M
     ...daemon.parts.flatMap((part) => part.routes ?? []),
     ...syncRoutes(daemon),
     ...environmentRoutes(daemon),
+    auditRoute(daemon),
     ...statusRoutes(daemon, recentStatus, metrics),
     pageRoute(daemon, recentStatus),
   ];

@@ -1,17 +1,24 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { visibleTo, type Actor } from '../../config/actor.js';
+import { seenBy } from '../limited.js';
 import type { Daemon } from '../state.js';
 import { messageOf } from '../../system/errors.js';
 import type { Part, Table } from '../../engine/part.js';
-import type { Status } from '../../engine/status.js';
+import { readStatus, type Status } from '../../engine/status.js';
 import { redact } from '../../system/secrets.js';
 import { renderPage } from '../page/render.js';
 import { environmentView, overview } from '../page/view.js';
 import { route, type Route } from '../../http/route.js';
 
-export function pageRoute({ engine, parts, state }: Daemon, recentStatus: () => Status): Route {
+export function pageRoute(daemon: Daemon, recentStatus: () => Status): Route {
+  const { engine } = daemon;
+
   /** A part that fails costs the page its own tables only. */
-  async function tablesOf(ask: (part: Part) => ReturnType<NonNullable<Part['tables']>> | undefined): Promise<Table[]> {
+  async function tablesOf(
+    parts: readonly Part[],
+    ask: (part: Part) => ReturnType<NonNullable<Part['tables']>> | undefined,
+  ): Promise<Table[]> {
     const results = await Promise.allSettled(parts.map(async (part) => (await ask(part)) ?? []));
     return results.flatMap((result) => {
       if (result.status === 'fulfilled') return result.value;
@@ -20,12 +27,15 @@ export function pageRoute({ engine, parts, state }: Daemon, recentStatus: () => 
     });
   }
 
-  async function view(target: string | undefined, name: string | undefined): Promise<object> {
-    const status = recentStatus();
-    if (name === undefined) return overview(status, state, await tablesOf((part) => part.tables?.()));
+  async function view(caller: Actor, target: string | undefined, name: string | undefined): Promise<object> {
+    const { parts, state } = seenBy(daemon, caller);
+    const status = caller.targets ? readStatus(visibleTo(engine.config, caller)) : recentStatus();
+    if (name === undefined) return overview(status, state, await tablesOf(parts, (part) => part.tables?.()));
     const found = status.environments.find((one) => one.name === name && one.target === (target ?? one.target));
     if (!found) return { ...environmentView(status, state), missing: name };
-    const tables = found.generation ? await tablesOf((part) => part.environmentTables?.(found.target, name)) : [];
+    const tables = found.generation
+      ? await tablesOf(parts, (part) => part.environmentTables?.(found.target, name))
+      : [];
     const history = found.generation ? engine.history(name, found.target) : [];
     return environmentView(status, state, { environment: found, history, tables });
   }
@@ -35,6 +45,7 @@ export function pageRoute({ engine, parts, state }: Daemon, recentStatus: () => 
     path: '/',
     summary: 'The status page',
     role: 'read',
+    keepsToTargets: true,
     parameters: z.object({
       environment: z.string().optional().describe('Show this environment in detail.'),
       target: z.string().optional().describe('Its target.'),
@@ -43,8 +54,8 @@ export function pageRoute({ engine, parts, state }: Daemon, recentStatus: () => 
       200: { description: 'One self-contained page.', type: 'text/html' },
       304: { description: 'It still has the ETag that If-None-Match gave.' },
     },
-    async handle({ parameters, headers }) {
-      const { html, policy } = renderPage(await view(parameters.target, parameters.environment));
+    async handle({ parameters, headers, caller }) {
+      const { html, policy } = renderPage(await view(caller, parameters.target, parameters.environment));
       const tag = `"${createHash('sha256').update(html).digest('base64url')}"`;
       return {
         // A proxy that compresses puts "W/" in front.

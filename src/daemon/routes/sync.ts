@@ -31,6 +31,7 @@ export function syncRoutes({ engine, parts }: Daemon): Route[] {
       path: '/sync',
       summary: 'Make the environments equal to git',
       role: 'sync',
+      keepsToTargets: true,
       parameters: z.strictObject({
         target: text.optional().describe('Only this target.'),
         branch: text.optional().describe('Only the environments of this branch.'),
@@ -48,6 +49,7 @@ export function syncRoutes({ engine, parts }: Daemon): Route[] {
         }
         const ticket = engine.request({
           trigger: 'api',
+          by: caller,
           target,
           branch,
           adopt,
@@ -64,14 +66,15 @@ export function syncRoutes({ engine, parts }: Daemon): Route[] {
       path: '/runs/:id',
       summary: 'One run',
       role: 'read',
+      keepsToTargets: true,
       parameters: z.object({ id: text }),
       answers: {
         200: { description: 'The run has ended; `ok` says how.', schema: shapes.run },
         202: { description: 'It is queued or under way.', schema: shapes.accepted },
         404: { description: 'There is no such run, or it is no longer in the run log.', schema: refusal },
       },
-      handle({ parameters: { id } }) {
-        const run = engine.findRun(id);
+      handle({ parameters: { id }, caller }) {
+        const run = engine.findRun(id, caller);
         if (run === undefined) throw new HttpError(404, 'unknown_run', 'The run log has no run with this id.');
         return run === 'pending' ? accepted(id) : { body: run };
       },

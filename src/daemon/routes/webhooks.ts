@@ -18,6 +18,7 @@ export const startWebhooks: StartPart = ({ engine, log }) => {
 
   const delivered = {
     method: 'POST',
+    action: 'webhook',
     auth: {
       schemes,
       check(): void {
@@ -28,14 +29,15 @@ export const startWebhooks: StartPart = ({ engine, log }) => {
     answers,
   } as const;
 
-  function queue(hint: Hint | Ignored): Answer {
-    return 'ignored' in hint ? { body: hint } : { status: 202, body: { id: engine.request(hint).id } };
+  function queue(hint: Hint | Ignored, pusher = '(webhook)'): Answer {
+    if ('ignored' in hint) return { body: hint };
+    return { status: 202, body: { id: engine.request({ ...hint, by: { name: pusher.slice(0, 100) } }).id } };
   }
 
   async function webhook({ headers, message }: RouteRequest): Promise<Answer> {
     const push = receive({ headers, body: await readBody(message) }, secrets);
     if ('ignored' in push) return queue(push);
-    return queue(push.fromCi ? notAPush('a CI run') : hintFor(push, engine.remotes()));
+    return queue(push.fromCi ? notAPush('a CI run') : hintFor(push, engine.remotes()), push.pusher);
   }
 
   async function r10k({ headers, message }: RouteRequest, toHint: (push: Push) => Hint | Ignored): Promise<Answer> {
@@ -43,7 +45,7 @@ export const startWebhooks: StartPart = ({ engine, log }) => {
     if ('ignored' in push) return queue(push);
     if (!hasWarned) log.warn(r10kWarning);
     hasWarned = true;
-    return queue(toHint(push));
+    return queue(toHint(push), push.pusher);
   }
 
   /** As "r10k deploy module" does, it looks at every environment that has the module, unless told otherwise. */

@@ -15,7 +15,7 @@ export const startPart: StartPart = async (context) => {
   engine.events.on('run', onRun);
   const isUsed = (): boolean => Object.keys(engine.config.stacks).length > 0;
   return {
-    routes: applyRoutes(service),
+    routes: applyRoutes(service, engine.audit),
     status: () => (isUsed() ? { stacks: service.latest() } : {}),
     tables: () => (isUsed() ? [tableOf(service.latest())] : []),
     gauges: () => [

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { oneOrMany, text } from '../../config/fields.js';
+import type { Audit } from '../../engine/audit/trail.js';
 import { HttpError, flag, refusal, route, type Route } from '../../http/route.js';
 import { applyResult, type ApplyResult } from './result.js';
+import { applyDeed } from './deed.js';
 import type { Selection } from './selection.js';
 
 export interface Applier {
@@ -11,7 +13,7 @@ export interface Applier {
 
 const pending = { description: 'It has not ended yet.', schema: z.object({ id: z.string() }) };
 
-export function applyRoutes(applier: Applier): Route[] {
+export function applyRoutes(applier: Applier, audit: Audit): Route[] {
   return [
     route({
       method: 'POST',
@@ -31,8 +33,10 @@ export function applyRoutes(applier: Applier): Route[] {
         202: pending,
         500: { description: 'With wait or dry_run: something failed.', schema: applyResult },
       },
-      async handle({ parameters: { stack, group, all, environment, dry_run, wait } }) {
-        const { id, done } = await applier.start({ stacks: stack, groups: group, all, environment, dryRun: dry_run });
+      async handle({ parameters: { stack, group, all, environment, dry_run, wait }, caller }) {
+        const selection = { stacks: stack, groups: group, all, environment, dryRun: dry_run };
+        const { id, done } = await applier.start(selection);
+        audit.record({ ...applyDeed(selection), actor: caller.name, trigger: 'api' });
         if (!wait && !dry_run) return { status: 202, body: { id } };
         const result = await done;
         return { status: result.ok ? 200 : 500, body: result };

@@ -1,13 +1,15 @@
 import type { LimitFunction } from 'p-limit';
 import { z } from 'zod';
 import type { Config } from '../../config/schema.js';
-import { readSecret } from '../../config/secret.js';
+import { readTokens } from '../../config/secret.js';
+import type { TokenKeys } from '../../config/sections/api.js';
 import { UsageError } from '../../system/errors.js';
 import { notConfigured, requireBearer } from '../../http/auth.js';
 import { HttpError, flag, route, type Route } from '../../http/route.js';
 import type { PartContext } from '../../engine/part.js';
 import { matchesAny } from '../../plan/patterns.js';
 import { asBoltServer, badItem, resultSet, where } from './answers.js';
+import { taskDeed } from './deed.js';
 import { fullName } from './names.js';
 import { isAllowed, parseMachines } from './run/machine.js';
 
@@ -30,6 +32,13 @@ export function runRoute({ engine, log }: PartContext, tokens: () => readonly st
   async function run(environment: string, given: z.output<typeof parameters>): Promise<unknown> {
     const { config } = engine;
     const machines = parseMachines([given.targets].flat());
+    const task = fullName(given.module, given.task);
+    const deed = { ...taskDeed(task, machines, { ...given, environment }), actor: 'tasks.run.token', trigger: 'api' };
+    const notAllowed = (name: string, key: string): HttpError => {
+      const message = `tasks.run.${key} does not list ${JSON.stringify(name)}. Nothing was run.`;
+      engine.audit.record({ ...deed, refused: 'not_allowed', reason: message });
+      return new HttpError(403, 'not_allowed', message);
+    };
     if (!matchesAny(config.tasks.run.environments, environment)) throw notAllowed(environment, 'environments');
     const stranger = machines.find((machine) => !isAllowed(machine, config.tasks.run.targets));
     if (stranger) throw notAllowed(stranger.name, 'targets');
@@ -38,13 +47,13 @@ export function runRoute({ engine, log }: PartContext, tokens: () => readonly st
     const { prepareJob } = await import('./run/job.js');
     const { runJob } = await import('./run/run-job.js');
     const { default: pLimit } = await import('p-limit');
-    const task = fullName(given.module, given.task);
     const request = { task, values: given.parameters, noop: given.noop, features: config.tasks.features };
     const job = prepareJob(openCatalog(config, environment, given.target), request);
     limit ??= pLimit(config.tasks.concurrency);
     limit.concurrency = config.tasks.concurrency;
     // Neither parameters nor output are logged: either can hold a secret that no metadata marks.
     const fields = { task, environment, noop: given.noop };
+    engine.audit.record(deed);
     log.info('task started', { ...fields, machines: machines.map(({ name }) => name) });
     return runJob(job, machines, {
       ...config.tasks,
@@ -57,6 +66,7 @@ export function runRoute({ engine, log }: PartContext, tokens: () => readonly st
   return route({
     method: 'POST',
     path: '/tasks/:module/:task/run',
+    action: 'task',
     summary: 'Run a task over SSH',
     auth: {
       schemes: { taskToken: { type: 'http', scheme: 'bearer', description: 'The token that tasks.run.token sets.' } },
@@ -78,18 +88,10 @@ export function runRoute({ engine, log }: PartContext, tokens: () => readonly st
 }
 
 export function readRunTokens({ tasks, api }: Config): string[] {
-  const read = (key: string, { token, token_file }: Config['api']): string[] =>
-    [
-      ...token.map((value) => readSecret(`${key}.token`, value, undefined)),
-      ...token_file.map((file) => readSecret(`${key}.token_file`, undefined, file)),
-    ].filter((secret) => secret !== undefined);
-  const tokens = read('tasks.run', tasks.run);
-  if (tokens.length > 0 && read('api', api).some((token) => tokens.includes(token))) {
+  const tokens = readTokens('tasks.run', tasks.run);
+  const isShared = (keys: TokenKeys): boolean => readTokens('api', keys).some((token) => tokens.includes(token));
+  if (tokens.length > 0 && [api, ...api.tokens].some(isShared)) {
     throw new UsageError('token_shared', 'tasks.run.token is also the API token. Give it a value of its own.');
   }
   return tokens;
-}
-
-function notAllowed(name: string, key: string): HttpError {
-  return new HttpError(403, 'not_allowed', `tasks.run.${key} does not list ${JSON.stringify(name)}. Nothing was run.`);
 }

@@ -27,7 +27,7 @@ export function* checkSecrets(config: Config): Iterable<Finding> {
   if ([config.webhook?.secret ?? [], config.webhook?.secret_file ?? []].flat().length === 0) {
     yield warn('webhook.secret_file is not set, so webhooks are refused and a push waits for the schedule.');
   }
-  if (config.api.token.length + config.api.token_file.length === 0) {
+  if (config.api.token.length + config.api.token_file.length + config.api.tokens.length === 0) {
     yield warn('api.token_file is not set, so /sync, /status and the status page are refused.');
   }
   for (const { url, ssl_verify } of config.credentials) {

@@ -4,6 +4,7 @@ import { hasPassword } from './proof.js';
 
 export const azureDevOps: Forge = {
   name: 'Azure DevOps, or an unknown sender',
+  pusherFields: ['resource.pushedBy.uniqueName', 'resource.pushedBy.displayName'],
 
   // It sends no header of its own.
   recognises: () => true,

@@ -4,6 +4,7 @@ import { isSigned } from './proof.js';
 
 export const bitbucketCloud: Forge = {
   name: 'Bitbucket Cloud',
+  pusherFields: ['actor.nickname', 'actor.display_name'],
 
   recognises: (headers) =>
     headers['x-event-key'] === 'repo:push' || ('x-event-key' in headers && 'x-hook-uuid' in headers),

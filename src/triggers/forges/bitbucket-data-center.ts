@@ -4,6 +4,7 @@ import { hasPassword, isSigned } from './proof.js';
 
 export const bitbucketDataCenter: Forge = {
   name: 'Bitbucket Data Center',
+  pusherFields: ['actor.name'],
 
   recognises: (headers) => 'x-event-key' in headers,
 

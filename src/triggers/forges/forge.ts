@@ -14,6 +14,8 @@ export interface Forge {
   verify(delivery: Delivery, secrets: readonly string[]): boolean;
   /** Whether this is a connection test that the forge cannot sign. It is answered, and nothing is done. */
   isUnsignedPing?(headers: IncomingHttpHeaders): boolean;
+  /** The fields of a payload that may name who pushed, the best first. */
+  readonly pusherFields: readonly string[];
   read(payload: unknown, headers: IncomingHttpHeaders): Push | Ignored;
 }
 
@@ -22,6 +24,8 @@ export interface Push {
   /** Full names, with `undefined` for one that cannot be read. None at all means that any ref may have changed. */
   readonly refs: readonly (string | undefined)[];
   readonly repository: RepositoryNames;
+  /** The account that pushed, if the forge names it. */
+  readonly pusher?: string | undefined;
   /** The hook fires for every project on the forge, so most of its events are of no concern. */
   readonly everyProject?: boolean;
   /** It is word of a CI run that passed, which only webhook-go's routes take for a push. */

@@ -6,6 +6,7 @@ import { isSigned } from './proof.js';
 
 export const gitea: Forge = {
   name: 'Gitea or Forgejo',
+  pusherFields: ['pusher.login', 'pusher.username', 'sender.login'],
   recognises: (headers) => either(headers, 'event') !== undefined,
   // Unlike GitHub, it signs the JSON inside a form, not the form.
   verify: (delivery, secrets) => isSigned(either(delivery.headers, 'signature'), jsonOf(delivery), secrets),

@@ -4,6 +4,7 @@ import { isSigned } from './proof.js';
 
 export const github: Forge = {
   name: 'GitHub',
+  pusherFields: ['sender.login', 'pusher.name'],
   recognises: (headers) => 'x-github-event' in headers,
   verify: ({ headers, body }, secrets) => isSigned(header(headers, 'x-hub-signature-256'), body, secrets),
   read: (payload, headers) => readGithubEvent(header(headers, 'x-github-event'), payload),

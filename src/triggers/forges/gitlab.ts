@@ -9,6 +9,7 @@ const skewSeconds = 300;
 /** Project, group and system hooks; and hooks/post-receive, which speaks as a system hook does. */
 export const gitlab: Forge = {
   name: 'GitLab',
+  pusherFields: ['user_username', 'user_name', 'user.username'],
 
   recognises: (headers) => 'x-gitlab-event' in headers || 'x-gitlab-token' in headers || 'webhook-signature' in headers,
 

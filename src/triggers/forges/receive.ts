@@ -7,7 +7,7 @@ import { notAPush, type Delivery, type Forge, type Ignored, type Push } from './
 import { gitea } from './gitea.js';
 import { github } from './github.js';
 import { gitlab } from './gitlab.js';
-import { jsonOf } from './payload.js';
+import { jsonOf, textAt } from './payload.js';
 
 /** The first that recognises a request reads it. Gitea sends GitHub's headers too, so it comes before. */
 const forges: readonly Forge[] = [gitea, github, gitlab, bitbucketCloud, bitbucketDataCenter, azureDevOps];
@@ -20,5 +20,8 @@ export function receive(delivery: Delivery, secrets: readonly string[], trusted 
     const message = `This request (${forge.name}) proves none of the secrets in webhook.secret or webhook.secret_file.`;
     throw new HttpError(401, 'unauthorized', message, { 'WWW-Authenticate': 'Basic realm="gitroots webhooks"' });
   }
-  return forge.read(parseJsonBody(jsonOf(delivery)), delivery.headers);
+  const payload = parseJsonBody(jsonOf(delivery));
+  const push = forge.read(payload, delivery.headers);
+  const pusher = forge.pusherFields.map((field) => textAt(payload, ...field.split('.'))).find(Boolean);
+  return 'ignored' in push ? push : { ...push, pusher };
 }
