@@ -1,5 +1,5 @@
 import { describeMove } from '../plan/moved.js';
-import type { Run } from '../sync/run.js';
+import { countDrift, type Run } from '../sync/run.js';
 import { print, printError, printJson, table } from './output.js';
 
 /** The result on stdout, what went wrong on stderr, and the exit code. */
@@ -24,6 +24,8 @@ function printChanges(run: Run): void {
   if (rows.length > 0) print(table(rows, moves));
   if (run.drift.length > 0)
     print(table(run.drift.map(({ kind, path, repaired }) => [kind, path, repaired ? 'repaired' : ''])));
+  const unlisted = countDrift(run.drift) - run.drift.length;
+  if (unlisted > 0) print(`${unlisted} more edits are not listed.`);
   for (const { diff } of run.config_diffs ?? []) print(diff.trimEnd());
 
   const counts = new Map<string, number>();

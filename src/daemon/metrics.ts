@@ -52,7 +52,7 @@ export function createMetrics(daemon: Daemon, recentStatus: () => Status): Metri
     duration.observe({ target }, elapsed(run.started_at, run.finished_at));
     restarts.inc({ target }, run.restarted.length);
     flushes.inc({ target }, run.flushed.length);
-    for (const { repaired } of run.drift) drift.inc({ target, repaired: String(repaired) });
+    for (const { repaired, unlisted = 0 } of run.drift) drift.inc({ target, repaired: String(repaired) }, 1 + unlisted);
     const pushed = run.triggers.includes('webhook') || run.triggers.includes('fleet');
     for (const { action, live_at } of run.environments) {
       if (action === 'unchanged' || action === 'held') continue;

@@ -7,12 +7,15 @@ import type { Run } from '../sync/run.js';
 import { Runner } from '../sync/runner.js';
 import { protectedGenerations } from '../sync/target.js';
 import { UsageError, toProblem } from '../system/errors.js';
+import { carryPins } from './carry-pins.js';
+import { judgeDrift } from './drift.js';
 import { adoptPin, rollback, unpin, type OnPin } from './pins.js';
 import type { Request } from './queue.js';
+import { rescueEdits } from './rescue.js';
 import { toRun } from './results.js';
 import { logRun, readSummary } from './run-log.js';
 import { prepareStateDir } from './state-dir.js';
-import { judgeDrift, verify } from './verify.js';
+import { verify } from './verify.js';
 
 /** How a run speaks to the engine. */
 export interface Outlets {
@@ -38,6 +41,7 @@ export async function carryOut(request: Request, services: Services, outlets: Ou
     services.stopping.throwIfAborted();
     prepareStateDir(config);
     seen = target && readSummary(target.store);
+    if (cause.task !== 'verify' && cause.task !== 'tidy') await carryPins(config, runner.context());
     await perform(request, runner, outlets.onPin);
   } catch (error) {
     if (error instanceof UsageError && request.task) request.refusal = error;
@@ -88,12 +92,17 @@ async function perform({ task }: Request, runner: Runner, onPin: OnPin): Promise
       await adoptPin(runner, task.environment, task.pin);
       break;
     case 'verify':
-      return verify(runner, task);
+      await verify(runner, task);
+      break;
     case 'tidy':
       return;
   }
-  if (await runner.report.time('verify', () => runner.contexts.looksEdited()))
-    await verify(runner, { depth: 'stat', repair: true });
+  const needsSweep = await runner.report.time('verify', async () => {
+    const looksEdited = await runner.contexts.looksEdited();
+    await runner.contexts.endBuilds();
+    return (await rescueEdits(runner)) || looksEdited;
+  });
+  if (needsSweep && task?.type !== 'verify') await verify(runner, { depth: 'stat', repair: true });
 }
 
 async function cleanUpAfter(runner: Runner, { wake, isBusy }: Outlets): Promise<void> {

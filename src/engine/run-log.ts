@@ -69,7 +69,8 @@ function summarize(store: Store, run: Run, { seen, sawAll, fetched, toldMaster, 
   );
   // A repair says nothing of a branch.
   const answers = results.filter(
-    ({ name, action }) => action === 'failed' || !run.drift.some(({ environment }) => environment === name),
+    ({ name, action, moved }) =>
+      action === 'failed' || moved?.length || !run.drift.some(({ environment }) => environment === name),
   );
   const isOver = (trouble: EnvironmentResult): boolean => {
     const isSame = ({ name, branch }: EnvironmentResult): boolean => name === trouble.name && branch === trouble.branch;

@@ -33,5 +33,5 @@ export function isTidyDue({ state_dir }: Config): boolean {
   const since = ['tidied', 'format']
     .map((name) => ifExists(() => statSync(join(state_dir, name)).mtimeMs))
     .find(Boolean);
-  return since !== undefined && Date.now() - since > dayMs;
+  return since !== undefined && Math.abs(Date.now() - since) > dayMs;
 }

@@ -1,11 +1,10 @@
-import { join } from 'node:path';
-import { editFinder, linkPath, liveIn, readMasterState, readSnapshot, type Generation } from '../store/index.js';
+import { editFinder, liveIn, readMasterState, readSnapshot, type Generation } from '../store/index.js';
 import { lostDrift } from '../sync/jobs.js';
-import type { Report } from '../sync/report.js';
 import type { Runner } from '../sync/runner.js';
 import type { Target } from '../sync/target.js';
 import { digest } from '../system/digest.js';
 import { readText } from '../system/files.js';
+import { reportEdits } from './drift.js';
 import type { VerifyOptions } from './engine.js';
 
 type Options = Pick<VerifyOptions, 'depth' | 'repair'>;
@@ -29,25 +28,10 @@ export async function verify(runner: Runner, options: Options): Promise<void> {
     const repair = [...edited, ...lost.flatMap(([, generation]) => generation ?? [])];
     const only = new Set(lost.flatMap(([name, generation]) => (generation ? [] : name)));
     await runner.sync({ hints: [], only, repair });
+    const { store } = target;
+    for (const { id, environment } of edited) if (liveIn(store, environment)?.id !== id) store.searched.add(id);
   } else if (kind && target.configFile !== undefined) {
     report.add({ drift: [{ path: target.configFile, kind, repaired: false }] });
-  }
-}
-
-/** Says of each drift whether it is gone. What remains fails the run. */
-export function judgeDrift(report: Report): void {
-  for (const environment of new Set(report.drift.map((drift) => drift.environment))) {
-    const own = report.drift.filter((drift) => drift.environment === environment);
-    const first = own.find(({ repaired }) => !repaired) ?? own[0];
-    if (first === undefined || (environment === undefined && first.repaired)) continue;
-    const how = first.kind === 'missing' ? 'is missing' : `was ${first.kind} by hand`;
-    const what = `${first.path} ${how}${own.length > 1 ? `, and ${own.length - 1} more` : ''}`;
-    // Where a repair has failed, its own message has the way out.
-    const advice = report.results.get(environment ?? '')?.action === 'failed' ? '' : ' Run "gitroots verify --repair".';
-    const kept = first.kept ? `; the edited version is at ${first.kept}` : '';
-    if (first.repaired)
-      report.warn({ code: 'drift_repaired', message: `${what}. It is repaired${kept}.`, environment });
-    else report.fail({ code: 'drift', message: `${what}.${advice}`, environment });
   }
 }
 
@@ -68,9 +52,7 @@ async function findEdited(runner: Runner, { depth, repair }: Options): Promise<G
     const edits = await findEdits(generation).catch((error: unknown) => (isLive() ? Promise.reject(error) : []));
     if (edits.length === 0 || !isLive()) continue;
     edited.push(generation);
-    const root = linkPath(store, environment);
-    const drift = edits.map((edit) => ({ environment, ...edit, path: join(root, edit.path), repaired: false }));
-    runner.report.add({ drift });
+    reportEdits(runner.report, store, environment, edits, false);
   }
   return edited;
 }

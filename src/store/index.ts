@@ -7,7 +7,8 @@ export { cleanUp, reclaim } from './clean-up.js';
 export { poolOf, sharedPool, type OnEdited } from './content.js';
 export { copyTree } from './copy.js';
 export { threads } from './disk/threads.js';
-export { editFinder } from './edits.js';
+export { editFinder, type Edit } from './edits.js';
+export { findFormerHomes, nameHome } from './former-homes.js';
 export type { Generation } from './generation.js';
 export { retainedGenerations } from './generations.js';
 export { readHistory, type HistoryEntry } from './history.js';
@@ -17,6 +18,7 @@ export { liveOf, readLive, readOccupants, readRecord, type Occupant } from './li
 export { changeMasterState, readMasterState, requireRestart } from './master-state.js';
 export type { MasterDraft, MasterState, PendingRestart } from './master-state.js';
 export { pinsOf, readPins, setPin, type Pin } from './pins.js';
+export { unsearchedGenerations } from './replaced.js';
 export { findLost, linkOf, liveIn, occupantOf, readSnapshot, type Snapshot } from './snapshot.js';
 export { closeStore, lockFile, openStore, type Store } from './store.js';
 export { homeOf, type Home } from './twin-file.js';

@@ -8,8 +8,8 @@ export interface MasterDraft {
   readonly environments: Map<string, string>;
   /** The same, for `after` commands. */
   readonly announced: Map<string, string>;
-  /** Replaced generations, with the time at which their grace began. */
-  readonly released: Map<string, readonly [environment: string, at: number, fingerprint: string]>;
+  /** Replaced generations, oldest first. */
+  readonly released: Map<string, Released>;
   /** Environments whose branch is gone. They go once the master has a config file without them. */
   leaving: readonly string[];
   configFile?: string | undefined;
@@ -31,6 +31,9 @@ export type MasterState = {
     ? ReadonlyMap<K, V>
     : MasterDraft[Key];
 };
+
+/** Its grace began at this time and this uptime of the machine, both in milliseconds. */
+export type Released = readonly [environment: string, at: number, fingerprint: string, uptime?: number];
 
 /** Times are in milliseconds. */
 export interface PendingRestart {

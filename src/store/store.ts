@@ -25,6 +25,8 @@ export interface Store extends StoreOptions {
   readonly unflushed: Map<string, Set<string>>;
   /** The generations that this process is building. */
   readonly building: Set<string>;
+  /** The replaced generations whose hand edits this process has kept. Only then does their grace begin. */
+  readonly searched: Set<string>;
 }
 
 /** It touches nothing. The store is made when its lock is first taken. */
@@ -42,7 +44,15 @@ export function openStore(options: StoreOptions): Store {
     },
     leaving: () => catalog.saveStamps(),
   });
-  return { ...options, lock, catalog, listing: new Listing(dir), unflushed: new Map(), building: new Set() };
+  return {
+    ...options,
+    lock,
+    catalog,
+    listing: new Listing(dir),
+    unflushed: new Map(),
+    building: new Set(),
+    searched: new Set(),
+  };
 }
 
 /** Gives back its descriptors. It opens them again if it is used again. */

@@ -72,6 +72,7 @@ const driftShape = z.object({
   kind: z.enum(['modified', 'missing', 'added']),
   repaired: z.boolean(),
   kept: z.string().optional().describe('Where the edited version was put.'),
+  unlisted: z.int().optional().describe('How many more edits in this environment the list leaves out.'),
 });
 
 export const runShape = z.object({
@@ -105,6 +106,10 @@ export type Run = DeepReadonly<z.output<typeof runShape>>;
 export type EnvironmentResult = Run['environments'][number];
 export type Action = EnvironmentResult['action'];
 export type Drift = Run['drift'][number];
+
+export function countDrift(drift: readonly Drift[]): number {
+  return drift.reduce((count, { unlisted = 0 }) => count + 1 + unlisted, 0);
+}
 
 /** A run that was asked for. `done` never rejects. */
 export interface Ticket {

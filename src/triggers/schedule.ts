@@ -1,7 +1,7 @@
-import { schedule, type ScheduledTask } from 'node-cron';
 import { messageOf } from '../system/errors.js';
 import type { Log } from '../engine/part.js';
 import type { Engine } from '../engine/engine.js';
+import { onSchedule } from './cron.js';
 
 /** Follows `engine.config`, which `update` reads again. */
 export interface Follower {
@@ -11,42 +11,35 @@ export interface Follower {
 
 /** The resync, which makes lost webhooks harmless, and the slower sweep. */
 export function startSchedule(engine: Engine, log: Log): Follower {
+  let sweeping: Promise<unknown> | undefined;
   const jobs = {
     // Not awaited: one target's hanging remote must not stop the others' ticks, and the queues merge what piles up.
     schedule: () => void engine.request({ trigger: 'schedule' }),
-    async sweep() {
-      await engine.verify({ trigger: 'drift', depth: 'stat', repair: true }).done;
-      await engine.tidy();
+    sweep: () => {
+      sweeping ??= engine
+        .verify({ trigger: 'drift', depth: 'stat', repair: true })
+        .done.then(() => engine.tidy())
+        .catch((error: unknown) => log.error(messageOf(error)))
+        .finally(() => (sweeping = undefined));
     },
   };
-  const quietly = (message: unknown): void => log.debug(messageOf(message));
-  const options = {
-    noOverlap: true,
-    // By default, a tick is dropped if the process is a second late for it.
-    missedExecutionTolerance: 24 * 3600 * 1000,
-    logger: {
-      debug: quietly,
-      info: quietly,
-      warn: quietly,
-      error: (message: unknown, cause?: Error) => log.error(messageOf(cause ?? message)),
-    },
-  };
-  const running = new Map<string, { expression: string | false; task?: ScheduledTask }>();
+  const running = new Map<string, { expression: string | false; stop?: () => void }>();
 
   function update(): void {
     for (const key of ['schedule', 'sweep'] as const) {
       const expression = engine.config[key];
       if (running.get(key)?.expression === expression) continue;
-      void running.get(key)?.task?.destroy();
-      running.set(key, { expression, task: expression ? schedule(expression, jobs[key], options) : undefined });
+      running.get(key)?.stop?.();
+      running.set(key, { expression, stop: expression ? onSchedule(expression, jobs[key]) : undefined });
     }
   }
 
   update();
   return {
     update,
-    async stop() {
-      for (const { task } of running.values()) await task?.destroy();
+    stop() {
+      for (const { stop } of running.values()) stop?.();
+      return Promise.resolve();
     },
   };
 }

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
+import { readStatus } from '../../dist/engine/status.js';
 import { asSeconds, mtimeOf } from '../../dist/store/mtimes.js';
 import { readTree } from '../support/scratch.js';
 import { makeSite } from '../support/site.js';
@@ -107,3 +108,53 @@ for (const [how, push] of [
     t.true(Object.values(readTree(at('.gitroots/edited'))).includes('by hand'));
   });
 }
+
+test('edits in a tree that a push replaces or removes before any sweep are reported and kept', async (t) => {
+  const { site, found, at } = await drifting(t, { keep: 0, grace: 0, validate: [['test', '!', '-e', 'bad']] });
+  const kept = (run) => run.drift.map((one) => fs.readFileSync(one.kept, 'utf8'));
+  site.remote.commit('main', { bad: '' });
+  await site.push('main');
+  fs.writeFileSync(at('base/states/a'), 'by hand');
+  fs.writeFileSync(at('base/states/new'), 'added');
+  site.remote.commit('main', { 'states/a': 'pushed', bad: null });
+  const run = await site.push('main');
+  t.deepEqual(
+    [found(run), kept(run)],
+    [
+      ['added base/states/new', 'modified base/states/a'],
+      ['by hand', 'added'],
+    ],
+  );
+  t.like(run, { ok: true, warnings: [{ code: 'drift_repaired', environment: 'base' }] });
+  t.like(readStatus((await site.engine()).config).environments[0], { name: 'base', state: 'live' });
+
+  fs.writeFileSync(at('two/note'), 'mine');
+  site.remote.remove('two');
+  t.deepEqual(kept(await site.push('two')), ['mine']);
+  t.deepEqual([(await site.sync()).drift, fs.readdirSync(at('.gitroots/generations')).length], [[], 2 * 2]);
+});
+
+test('if a run is killed after its switch, the next keeps the edits in the replaced tree', async (t) => {
+  const { site, found, at } = await drifting(t, { keep: 0, grace: 0 });
+  fs.writeFileSync(at('one/note'), 'mine');
+  site.remote.commit('one', { 'states/a': 'pushed' });
+  site.configure({ after: [['sh', '-c', 'kill -9 $PPID']] });
+  t.is((await site.cli('sync')).code, 'SIGKILL');
+  site.configure({ after: undefined });
+  await (await site.engine()).tidy();
+  t.deepEqual(found(await site.sync()), ['added one/note']);
+});
+
+test('a run lists the first of much drift, and counts the rest', async (t) => {
+  const { verify, at } = await drifting(t);
+  for (const name of ['base', 'one']) for (const path of Object.keys(files)) fs.chmodSync(at(`${name}/${path}`), 0o664);
+  fs.writeFileSync(at('two/states/b'), 'by hand');
+  const run = await verify('stat', true);
+  t.deepEqual(
+    run.drift.flatMap(({ unlisted }) => unlisted ?? []),
+    [62 - 38, 61],
+  );
+  t.is(run.drift.length, 101);
+  t.regex(run.warnings.at(-1).message, /two\/states\/b was modified by hand, and 61 more\. It is repaired; the edited/);
+  t.deepEqual((await verify('stat', false)).drift, []);
+});

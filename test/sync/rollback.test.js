@@ -1,4 +1,4 @@
-import { readlinkSync, renameSync, rmSync } from 'node:fs';
+import { readFileSync, readlinkSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { actions, makeSite } from '../support/site.js';
@@ -97,4 +97,21 @@ test('a removed environment can be rolled back into being', async (t) => {
   await site.sync();
   t.deepEqual(actions(await engine.rollback('dev', cli)), { dev: 'created' });
   t.is(site.read('dev/v'), '3');
+});
+
+test('a pin follows its target to a new dir, and one that cannot be traced gives a warning', async (t) => {
+  const { site, engine, commits } = await withHistory(t);
+  const liveIn = (dir) => readFileSync(site.path(dir, 'dev/v'), 'utf8');
+  await engine.rollback('dev', cli);
+  site.configure({ dir: site.path('second') });
+  t.like(await site.sync({ dryRun: true }), { warnings: [{ code: 'pin_carried' }] });
+  t.like(await site.sync(), { ok: true, warnings: [{ code: 'pin_carried', environment: 'dev' }] });
+  t.deepEqual([liveIn('second'), actions(await site.sync()).dev], ['2', 'held:pinned']);
+
+  const renamed = readFileSync(site.file, 'utf8').replace('  plain:', '  renamed:');
+  writeFileSync(site.file, renamed.replace(site.path('second'), site.path('third')));
+  const { warnings } = await site.sync();
+  t.deepEqual([liveIn('third'), warnings.map(({ code }) => code)], ['3', ['pin_left_behind']]);
+  t.true(warnings[0].message.endsWith(`"gitroots rollback dev --to ${commits[1].slice(0, 12)}".`));
+  t.deepEqual((await site.sync()).warnings, []);
 });

@@ -1,4 +1,4 @@
-import type { Run } from '../../sync/run.js';
+import { countDrift, type Run } from '../../sync/run.js';
 
 /** A first sync may create thousands. */
 const shownLines = 30;
@@ -40,7 +40,7 @@ function summary(run: Run): string {
     const names = run.environments.filter((environment) => environment.action === action).map(({ name }) => name);
     return names.length === 0 ? [] : `${names.length > 2 ? names.length : names.join(' and ')} ${action}`;
   });
-  if (run.drift.length > 0) phrases.push(`${run.drift.length} edited by hand`);
+  if (run.drift.length > 0) phrases.push(`${countDrift(run.drift)} edited by hand`);
   if (run.restarted.length > 0) phrases.push('master restarted');
   if (run.flushed.length > 0) phrases.push('cache flushed');
   return `${run.dry_run ? 'dry run: ' : ''}${phrases.join(', ') || 'no change'}`;

@@ -47,10 +47,10 @@ export async function dropFileLists(config: SaltTarget, environments: readonly s
   });
 
   // A listing that was under way writes the old list back when it ends.
-  const deadline = Date.now() + patienceMs;
+  const deadline = performance.now() + patienceMs;
   for (const { list, lock, holder } of listings) {
     while (holderOf(lock) === holder) {
-      if (Date.now() > deadline)
+      if (performance.now() > deadline)
         throw new Failure('file_list_busy', `Salt still holds ${lock}, so its file list may be old. This is retried.`);
       await setTimeout(10);
     }
@@ -61,7 +61,7 @@ export async function dropFileLists(config: SaltTarget, environments: readonly s
 /** Tells one taking of the lock from the next. */
 function holderOf(lock: string): string | undefined {
   const stats = lstatSync(lock, { throwIfNoEntry: false });
-  return stats && Date.now() - stats.mtimeMs < staleLockMs ? `${stats.ino} ${stats.mtimeMs}` : undefined;
+  return stats && Math.abs(Date.now() - stats.mtimeMs) < staleLockMs ? `${stats.ino} ${stats.mtimeMs}` : undefined;
 }
 
 function remove(path: string): void {
