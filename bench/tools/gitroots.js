@@ -19,11 +19,13 @@ export const otherBuild = (program) => ({
   open: (root, workload) => openGitroots(root, workload, { program }),
 });
 
-/** gitroots with its defaults, but no schedules. `target` and `top` add keys to its config. */
+/** gitroots with its defaults, but no schedules and no checks. `target` and `top` add keys to its config. */
 export function openGitroots(root, workload, { target, top, program = bin } = {}) {
   const { type, url } = workload;
   const dir = join(root, 'environments');
-  const site = makeConfig(root, { type, dir, sources: [{ remote: url }], ...target }, top);
+  // No peer checks code, and the workloads' files are not code. Another build may not know the key.
+  const checks = program === bin && !process.env.GITROOTS_BIN ? 'off' : undefined;
+  const site = makeConfig(root, { type, dir, sources: [{ remote: url }], checks, ...target }, top);
   const folder = (branch) => join(dir, type === 'salt' && branch === defaultBranch ? 'base' : branch);
 
   const self = {

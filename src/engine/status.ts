@@ -6,6 +6,7 @@ import { directoryOf } from '../plan/naming.js';
 import { checkFormat, findLost, homeOf, readLive, readMasterState, readPins, storePath } from '../store/index.js';
 import type { Generation } from '../store/index.js';
 import { readRuns, readSummary } from './run-log.js';
+import { warningsIn } from '../sync/checks/findings.js';
 import type { EnvironmentResult, Run } from '../sync/run.js';
 
 export interface Status {
@@ -43,6 +44,8 @@ export interface EnvironmentStatus {
   readonly layers: readonly LayerInfo[];
   readonly code?: string;
   readonly message?: string;
+  /** What is wrong with the code that is live. */
+  readonly warnings: readonly Problem[];
 }
 
 const recentRuns = 20;
@@ -64,11 +67,13 @@ export function readStatus(config: Config): Status {
   };
 }
 
-function readTarget(config: Config, name: string, { type, dir }: Config['targets'][string]) {
+function readTarget(config: Config, name: string, settings: Config['targets'][string]) {
+  const { type, dir } = settings;
   checkFormat(storePath(dir));
   const home = homeOf(config.state_dir, dir);
   const { troubled, ...summary } = readSummary(home);
   const pins = readPins(config, name);
+  const warningsOf = 'checks' in settings && settings.checks !== 'off' ? warningsIn(home, name) : undefined;
   const describe = (
     environment: string,
     branch: string,
@@ -91,6 +96,7 @@ function readTarget(config: Config, name: string, { type, dir }: Config['targets
       live_at: live?.created_at ?? null,
       layers: live?.layers ?? [],
       ...(problem && { code: problem.code, message: problem.message }),
+      warnings: (live && warningsOf?.(live)) ?? [],
     };
   };
   const others = new Set(troubled.filter(({ code }) => code !== 'pinned'));

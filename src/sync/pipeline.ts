@@ -12,6 +12,7 @@ import { plan } from './steps/plan.js';
 import { describeRemovals, markLeaving, prune } from './steps/prune.js';
 import { resolve } from './steps/resolve.js';
 import { restart } from './steps/restart.js';
+import { review } from './steps/review.js';
 import { stage } from './steps/stage.js';
 import { switchLive } from './steps/switch.js';
 import type { Job, Outcome, Plan, Scope } from './values.js';
@@ -44,7 +45,7 @@ export async function deploy(job: Job, context: JobContext): Promise<Outcome> {
   }
 }
 
-/** Last. Each step works from what is on disk, so it also finishes what an earlier run left undone. */
+/** Then the master. Each step works from what is on disk, so it also finishes what an earlier run left undone. */
 export async function tellMaster(planned: Plan, telling: Telling, context: Context): Promise<void> {
   const { attempt, notify } = telling;
   await attempt(() => markLeaving(planned.removals, context));
@@ -58,4 +59,9 @@ export async function tellMaster(planned: Plan, telling: Telling, context: Conte
   });
   await attempt(() => describeRemovals(planned.removals, context));
   await attempt(() => after(telling.own(), context));
+}
+
+/** Last, so that no switch, flush or restart waits for a check that only warns. */
+export async function lookBack(environments: Iterable<string>, telling: Telling, context: Context): Promise<void> {
+  await telling.attempt(() => review(environments, context));
 }

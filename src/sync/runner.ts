@@ -3,7 +3,7 @@ import type { Cause, Context } from './context.js';
 import { Contexts, type Services } from './contexts.js';
 import { Deployer } from './deployer.js';
 import { concernsGeneration } from './hints.js';
-import { findJobs, tellMaster } from './pipeline.js';
+import { findJobs, lookBack, tellMaster } from './pipeline.js';
 import type { Report } from './report.js';
 import { previewConfig } from './steps/configure.js';
 import { protectedGenerations } from './target.js';
@@ -14,7 +14,7 @@ import type { Plan, Scope } from './values.js';
 /** If the fetch takes longer, each protected environment fetches its own refs, and goes ahead. */
 const headStartMs = 500;
 
-/** One run of one target. It puts the three parts of `pipeline.ts` together. */
+/** One run of one target. It puts the parts of `pipeline.ts` together. */
 export class Runner {
   readonly contexts: Contexts;
   readonly telling: Telling;
@@ -53,9 +53,10 @@ export class Runner {
       await Promise.all([deployer.deployAll(plan.jobs, context), ahead]);
       await deployer.retryCrowdedOut();
       context.signal.throwIfAborted();
-      if (this.cause.isDryRun) return await this.preview(plan, context);
+      if (this.cause.isDryRun) await this.preview(plan, context);
       // What an older config wanted gone, the new one may want.
-      await tellMaster(context.isCurrent() ? plan : { ...plan, removals: [] }, telling, this.context());
+      else await tellMaster(context.isCurrent() ? plan : { ...plan, removals: [] }, telling, this.context());
+      await lookBack(report.results.keys(), telling, this.context());
     } finally {
       await ahead;
       await telling.end();

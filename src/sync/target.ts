@@ -6,7 +6,8 @@ import { matchesAny } from '../plan/patterns.js';
 import type { LayerInfo } from '../plan/layer.js';
 import { checkFormat, homeOf, openStore, sharedPool, storePath, type Generation, type Store } from '../store/index.js';
 import { resolveOwner } from '../system/accounts.js';
-import { createMaster } from '../targets/index.js';
+import type { Checks } from '../targets/checks.js';
+import { createChecks, createMaster } from '../targets/index.js';
 import type { Master } from '../targets/master.js';
 
 export interface Target {
@@ -15,6 +16,7 @@ export interface Target {
   readonly configFile: string | undefined;
   readonly sources: readonly Source[];
   readonly master: Master;
+  readonly checks: Checks | undefined;
   readonly store: Store;
 }
 
@@ -42,6 +44,7 @@ export function openTarget(name: string, config: TargetConfig, top: Config, earl
     configFile: 'config_file' in config ? config.config_file : undefined,
     sources: nameSources(config.sources),
     master,
+    checks: createChecks(config),
     store: same ? earlier.store : openStore(options),
   };
 }

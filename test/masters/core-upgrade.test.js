@@ -50,7 +50,7 @@ const setUps = {
 
 /** `main` was live at versions 1 and 2, `pinned` is rolled back from 2 to 1, and `gone` was removed. */
 async function writtenByRelease(t, type) {
-  const site = makeSite(t, { type });
+  const site = makeSite(t, { type, target: { checks: undefined } });
   const record = ['sh', '-c', 'echo "$GITROOTS_ENVIRONMENT" >> "$0"', site.path('commands')];
   site.configure({ validate: [record], after: [record] });
   const head = type === 'puppet' ? 'production' : 'main';

@@ -82,6 +82,8 @@ export function makeSite(t, { type = 'salt', target = {}, top = {}, remote: remo
         sources: [{ remote: site.remote.path }],
         restart: ['sh', '-c', 'echo >> "$0"', path('restarts')],
         restart_interval: 0,
+        // No test depends on whether this machine has a parser. Another build may not know the key.
+        ...(type !== 'plain' && !process.env.GITROOTS_BIN && { checks: 'off' }),
         ...(type === 'salt' && { config_file: path('roots.conf'), cachedir: path('cache') }),
       },
     },

@@ -49,4 +49,5 @@ function printStatus({ targets, environments }: Status): void {
     print(`${name}: ${runs}${restart_owed ? '; a restart is pending' : ''}.`);
   }
   for (const { message } of [...targets.flatMap(({ errors }) => errors), ...environments]) if (message) print(message);
+  for (const { message } of environments.flatMap(({ warnings }) => warnings)) print(`warning: ${message}`);
 }

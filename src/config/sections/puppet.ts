@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { command, httpUrl, innerPath, path, text, timeLimit } from '../fields.js';
+import { command, httpUrl, innerPath, path, programName, text, timeLimit } from '../fields.js';
+import { checks } from './checks.js';
 import { targetKeys } from './target.js';
 
 const flush = z
@@ -41,6 +42,12 @@ export const puppetTarget = z.strictObject({
   default_ref: text.optional().describe('The ref of git modules that name none, or that lack the :control_branch.'),
   exclude_spec: z.boolean().default(false).describe("Leave out each module's spec folder, unless it says otherwise."),
   generate_types: z.boolean().default(false).describe('Run "puppet generate types" when a resource type changes.'),
+  checks,
+  ruby: programName
+    .optional()
+    .describe(
+      "The interpreter that has Puppet, for checks. By default that of the puppet command, or of Puppet's packages.",
+    ),
   puppet_command: command
     .optional()
     .describe('Runs Puppet, for generate_types. By default /opt/puppetlabs/bin/puppet, or else puppet on the PATH.'),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { innerPath, oneOrMany, path, programName, text } from '../fields.js';
+import { checks } from './checks.js';
 import { targetKeys } from './target.js';
 
 const roots = z.record(text, oneOrMany(path));
@@ -24,6 +25,7 @@ const keys = z.strictObject({
   wildcard: z.boolean().default(false).describe("Use Salt's __env__ in place of a list, and never restart."),
   slashes: z.boolean().default(false).describe("Keep slashes in environments' names, as gitfs does."),
   cachedir: path.default('/var/cache/salt/master').describe("The master's cache."),
+  checks,
   python: programName
     .optional()
     .describe("The interpreter that has Salt. By default that of salt-master on the PATH, or of Salt's packages."),

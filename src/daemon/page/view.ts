@@ -22,7 +22,9 @@ export interface Details {
 
 export function overview(status: Status, state: DaemonState, tables: readonly Table[]): object {
   // What needs a person comes first.
-  const sorted = status.environments.toSorted((a, b) => states.indexOf(a.state) - states.indexOf(b.state));
+  const sorted = status.environments.toSorted(
+    (a, b) => states.indexOf(a.state) - states.indexOf(b.state) || b.warnings.length - a.warnings.length,
+  );
   return {
     ...frame(status, state),
     overview: true,
@@ -71,7 +73,7 @@ function frame(status: Status, { synced, configError, configWarning }: DaemonSta
   const waiting =
     configWarning !== undefined ||
     status.targets.some((target) => target.restart_owed) ||
-    status.environments.some(({ state }) => state === 'held');
+    status.environments.some(({ state, warnings }) => state === 'held' || warnings.length > 0);
   let verdict = { tone: 'good', text: 'In sync' };
   if (!synced) verdict = { tone: 'note', text: 'Starting' };
   else if (!status.ok || configError) verdict = { tone: 'bad', text: 'Failing' };

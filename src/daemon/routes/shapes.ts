@@ -85,6 +85,7 @@ export const status = z
         live_at: time.nullable(),
         layers: z.array(layer),
         ...why,
+        warnings: z.array(problemShape).describe('What is wrong with the code that is live.'),
       }),
     ),
     runs: z.array(run).describe('Newest first, without their unchanged environments.'),

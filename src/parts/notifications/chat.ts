@@ -1,5 +1,6 @@
 import type { Problem } from '../../system/errors.js';
 import type { Status } from '../../engine/status.js';
+import { withoutQuotes } from '../../sync/checks/describe.js';
 import type { Run } from '../../sync/run.js';
 import { chatText, type Failing } from './chat-text.js';
 import type { Chat } from './destinations.js';
@@ -41,7 +42,7 @@ function failuresOf(target: string, status: Status, errors: readonly Problem[]):
   const distinct = new Map<string, Failing>();
   for (const { environment = '', code = '', message = '' } of problems) {
     const key = `${target}/${environment}`;
-    if (!isNoFault(code)) distinct.set(`${key} ${code}`, { key, code, message });
+    if (!isNoFault(code)) distinct.set(`${key} ${code}`, { key, code, message: withoutQuotes({ code, message }) });
   }
   return [...distinct.values()];
 }

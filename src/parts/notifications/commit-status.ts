@@ -1,6 +1,7 @@
 import { messageOf } from '../../system/errors.js';
 import { shortName } from '../../plan/refs.js';
 import type { Engine } from '../../engine/engine.js';
+import { withoutQuotes } from '../../sync/checks/describe.js';
 import type { EnvironmentResult } from '../../sync/run.js';
 import type { Destinations } from './destinations.js';
 import { post } from './post.js';
@@ -59,7 +60,9 @@ export async function tellForges(
 
 /** Without the environment and the commit in front: a status has little room, and shows both anyway. */
 function reasonOf(result: EnvironmentResult): string {
-  return (result.message ?? '').replace(`${keyOf(result)}: `, '').replace(/^[0-9a-f]+ is not live: /, '');
+  return withoutQuotes(result)
+    .replace(`${keyOf(result)}: `, '')
+    .replace(/^[0-9a-f]+ is not live: /, '');
 }
 
 /** The other sources and modules whose branch has moved since the generation before: somebody pushed to those. */

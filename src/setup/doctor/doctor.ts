@@ -2,6 +2,7 @@ import type { Config } from '../../config/schema.js';
 import { messageOf } from '../../system/errors.js';
 import { createMaster, loadSetup } from '../../targets/index.js';
 import { fail, ok, run, type Finding } from '../../targets/finding.js';
+import { checkParser } from './checks.js';
 import { checkStateDir, checkTargetPermissions } from './permissions.js';
 import { checkCommands, checkPrograms } from './programs.js';
 import { askRemotes, checkEnvironments } from './remotes.js';
@@ -56,6 +57,7 @@ export async function* examine(config: Config, { root = '/', dropRoot }: DoctorO
       ...(await run(() => checkTargetPermissions(name, target), `${target.dir} is writable.`)),
       ...(await run(() => checkEnvironments(target, master.naming, remotes, setup))),
       ...(await run(() => checkCommands(target))),
+      ...(await run(() => checkParser(target))),
       ...((await setup?.checkTarget(target, master)) ?? []),
       ...(masterSide.get(name) ?? []),
     ];

@@ -3,30 +3,48 @@ import { label, runCommand } from '../../system/command.js';
 import { Failure } from '../../system/errors.js';
 import { readOnlyPrefix } from '../../system/read-only.js';
 import { redact } from '../../system/secrets.js';
+import { findRefusal } from '../checks/enforce.js';
+import { noteUnchecked } from '../checks/findings.js';
+import { builtTree } from '../checks/trees.js';
 import { describeChange, takeLane } from '../commands.js';
 import { locked, type JobContext } from '../context.js';
 import { requireCurrent } from '../current.js';
-import { findRejection, saveRejection } from '../rejections.js';
+import { findRejection, refusersOf, saveRejection, type Refuser } from '../rejections.js';
 import type { Candidate } from '../values.js';
 
-/** Runs the target's `validate` commands on a copy of the staged tree, and throws if one refuses it. */
+/** Throws if the built-in checks or a `validate` command refuse the staged tree. */
 export async function check(candidate: Candidate, staged: Staged, context: JobContext): Promise<void> {
-  const { job, layers, fingerprint, wasLive } = candidate;
+  const { job, fingerprint, wasLive } = candidate;
   const { target } = context;
-  if (wasLive || target.config.validate.length === 0) return;
-  const unlock = await takeLane(context, 'validate', job.name, job.isProtected);
-  let refusal: string | undefined;
-  try {
-    requireCurrent(job, layers, context);
-    refusal = await validate(candidate, staged, context);
-  } finally {
-    void unlock();
+  if (wasLive) return;
+  for (const refuser of refusersOf(target)) {
+    const refusal = await refusers[refuser](candidate, staged, context);
+    if (refusal !== findRejection(target, refuser, fingerprint))
+      await locked(context, () => saveRejection(target, refuser, fingerprint, refusal));
+    if (refusal !== undefined) throw new Failure(refuser, refusal);
   }
-  if (refusal !== findRejection(target, fingerprint))
-    await locked(context, () => saveRejection(target, fingerprint, refusal));
-  if (refusal !== undefined) throw new Failure('validation_failed', refusal);
+  if (job.reason === 'branch' && target.checks?.findInterpreter()) noteUnchecked(target.store, staged, job.live);
 }
 
+type FindRefusal = (candidate: Candidate, staged: Staged, context: JobContext) => Promise<string | undefined>;
+
+const refusers: Readonly<Record<Refuser, FindRefusal>> = {
+  check_failed: (candidate, { generation, manifest }, context) =>
+    findRefusal(candidate, builtTree(context.target.store, generation, manifest), context),
+
+  async validation_failed(candidate, staged, context) {
+    const { job, layers } = candidate;
+    const unlock = await takeLane(context, 'validate', job.name, job.isProtected);
+    try {
+      requireCurrent(job, layers, context);
+      return await validate(candidate, staged, context);
+    } finally {
+      void unlock();
+    }
+  },
+};
+
+/** Runs the commands on a copy of the staged tree. */
 async function validate({ job, pool }: Candidate, { generation, manifest }: Staged, context: JobContext) {
   const { config, store } = context.target;
   const change = describeChange(context, job.name, job.live, generation, manifest);

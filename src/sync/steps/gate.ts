@@ -2,7 +2,7 @@ import { requireSignature } from '../../git/signature.js';
 import { Failure } from '../../system/errors.js';
 import type { JobContext } from '../context.js';
 import { repositoryOf } from '../layers.js';
-import { findRejection } from '../rejections.js';
+import { findRejection, refusersOf } from '../rejections.js';
 import { sourceOf } from '../target.js';
 import type { Candidate } from '../values.js';
 import { checkWay } from '../way.js';
@@ -11,16 +11,18 @@ import { checkWay } from '../way.js';
 export async function gate(candidate: Candidate, context: JobContext): Promise<void> {
   const { job, layers, fingerprint, wasLive } = candidate;
   const { target, cause } = context;
-  const { signed_by, validate } = target.config;
+  const { signed_by } = target.config;
   if (checkWay(context, job.name) === 'adopted' && cause.isDryRun) {
     const message = `${job.path} was not made by gitroots, and would be moved aside.`;
     context.warn({ code: 'adopted', message, environment: job.name });
   }
   if (wasLive) return;
 
-  const rejection = validate.length > 0 && !cause.isManual ? findRejection(target, fingerprint) : undefined;
-  if (rejection !== undefined)
-    throw new Failure('validation_failed', `${rejection}\nIt is not checked again until a push, or "gitroots sync".`);
+  for (const refuser of cause.isManual ? [] : refusersOf(target)) {
+    const rejection = findRejection(target, refuser, fingerprint);
+    if (rejection !== undefined)
+      throw new Failure(refuser, `${rejection}\nIt is not checked again until a push, or "gitroots sync".`);
+  }
 
   if (signed_by === undefined || !job.isProtected) return;
   for (const layer of layers) {

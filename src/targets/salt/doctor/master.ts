@@ -25,7 +25,7 @@ export function* checkSaltMaster(target: SaltTarget, ours: readonly string[], ro
   yield* checkGroup(target.group, master.settings.user);
 }
 
-function mainFile({ config_file: file }: SaltTarget, root: string): string {
+export function mainFile({ config_file: file }: SaltTarget, root: string): string {
   if (file !== undefined && basename(dirname(file)) === 'master.d') return join(file, '../../master');
   return join(process.env.SALT_CONFIG_DIR || join(root, 'etc/salt'), 'master');
 }
