@@ -17,8 +17,7 @@ export interface ExpandContext {
   readonly repositories: Repositories;
 }
 
-/** Turns a tree's submodules and LFS pointers into content. */
+/** Turns a tree's LFS pointers into content, and makes its submodules ready to load. */
 export async function expand(tree: Folder, context: ExpandContext): Promise<Folder> {
-  // In this order, since a repository's attributes do not reach into its submodules.
   return withSubmodules(await withLfsContent(tree, context), context.access.url, context.repositories);
 }

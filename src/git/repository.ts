@@ -31,7 +31,7 @@ export interface Repository {
   /** The commit of a ref that is neither branch nor tag, such as `refs/pull/7/head`. Only the remote knows those. */
   otherRef(ref: string): Promise<string | undefined>;
   commit(id: string): Promise<Commit>;
-  /** A commit's tree, with submodules and LFS files as content. */
+  /** A commit's tree, with LFS files as content. Its submodules are loaded on demand. */
   tree(commit: string): Promise<Folder>;
   /** One small file of a commit, without reading the whole tree. */
   file(commit: string, path: string): Promise<Buffer | undefined>;

@@ -6,28 +6,25 @@ import { isLocal, parseAddress } from '../plan/address.js';
 import type { Repositories } from './repository.js';
 import { readSettings } from './settings-file.js';
 
-/** Puts each submodule's tree in its place. `parent` is the remote that `tree` came from. */
-export async function withSubmodules(tree: Folder, parent: string, repositories: Repositories): Promise<Folder> {
-  const places = [...walk(tree, Mark.submodule)].flatMap(([path, node]) =>
-    node.kind === 'submodule' ? [{ path, commit: node.commit }] : [],
-  );
-  if (places.length === 0) return tree;
-  const urls = urlsByPath(await readSettings(tree, '.gitmodules', parent));
-
-  const load = async (path: string, commit: string): Promise<Folder> => {
-    const url = urls.get(path);
+/** Gives each submodule the means to load its tree. `parent` is the remote that `tree` came from. */
+export function withSubmodules(tree: Folder, parent: string, repositories: Repositories): Folder {
+  let urls: Promise<ReadonlyMap<string, string>> | undefined;
+  const load = async (place: string, commit: string, shown: string): Promise<Folder> => {
+    const url = (await (urls ??= readSettings(tree, '.gitmodules', parent).then(urlsByPath))).get(place);
     if (url === undefined) return emptyFolder; // As in a recursive clone.
     try {
       return await treeOf(resolveUrl(url, parent), commit, parent, repositories);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      throw new Failure(error.code, `The submodule ${path}: ${error.message}`, { cause: error });
+      throw new Failure(error.code, `The submodule ${shown}: ${error.message}`, { cause: error });
     }
   };
-  // All of them end before a failure is passed on, so that no fetch outlives its run.
-  const loads = places.map(async ({ path, commit }) => [path, await load(path, commit)] as const);
-  await Promise.allSettled(loads);
-  return (await Promise.all(loads)).reduce((root, [path, folder]) => withNode(root, path, folder), tree);
+  let result = tree;
+  for (const [place, node] of walk(tree, Mark.submodule)) {
+    if (node.kind !== 'submodule') continue;
+    result = withNode(result, place, { ...node, load: (shown) => load(place, node.commit, shown) });
+  }
+  return result;
 }
 
 async function treeOf(url: string, commit: string, parent: string, repositories: Repositories): Promise<Folder> {

@@ -1,12 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import { Failure } from '../system/errors.js';
-import { folderOf, type Folder, type Node, type Origin } from '../plan/manifest.js';
+import { folderOf, mostFiles, type Folder, type Node, type Origin } from '../plan/manifest.js';
 import { childPath, isSafeName } from '../plan/paths.js';
 import { decodeName } from '../system/names.js';
 import type { ObjectReader } from './objects.js';
 
-/** A few kilobytes of trees can describe billions of files. */
-const mostFiles = 1_000_000;
 const deepest = 200;
 
 /** Shared by all mirrors, so that its bound holds however many there are. */

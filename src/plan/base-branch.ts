@@ -1,4 +1,5 @@
 import type { Problem } from '../system/errors.js';
+import { passesOver } from './optional.js';
 import { matchesAny, passes, type Filter } from './patterns.js';
 import { looksLikeCommit, resolveRef, shortName, type Refs } from './refs.js';
 import { baseName, type LiveEnvironment, type PlanInput, type SourceState } from './sources.js';
@@ -10,6 +11,8 @@ export interface Source extends SourceState {
   /** Whether its branches become environments. */
   readonly adds: boolean;
   readonly base: Base;
+  /** Whether it is optional, and gives an environment nothing as it lacks this ref. */
+  skips(ref: string, environment: string): boolean;
 }
 
 /** What a source gives to its default environment. With an error and no branch, that cannot be built. */
@@ -31,10 +34,11 @@ export function describeSource(state: SourceState, input: PlanInput): Source {
   const prefix = config.prefix === undefined ? '' : `${config.prefix}_`;
   const adds = config.environments ?? config.ref === undefined;
   const base = baseOf(state, baseName(prefix, input.naming), input);
+  const skips = (ref: string, environment: string): boolean =>
+    passesOver(state, ref, () => input.live.find(({ name }) => name === environment));
   // What a fixed source gives does not depend on its branches.
-  if (config.ref !== undefined)
-    return { ...state, prefix, adds, base: { branch: base.branch, filtered: base.filtered } };
-  return { ...state, prefix, adds, base };
+  const fixed = { branch: base.branch, filtered: base.filtered };
+  return { ...state, prefix, adds, skips, base: config.ref === undefined ? base : fixed };
 }
 
 function baseOf(source: SourceState, environment: string | undefined, input: PlanInput): Base {
@@ -60,9 +64,12 @@ function baseOf(source: SourceState, environment: string | undefined, input: Pla
 
 function namedBase(source: SourceState, refs: Refs, branch: string, environment: string, live?: LiveEnvironment): Base {
   if (resolveRef(refs, branch) || looksLikeCommit(branch)) return { branch };
-  if (source.config.fallback !== undefined) return {};
+  const { fallback, optional } = source.config;
+  if (fallback !== undefined && !optional) return {};
   const message = `The source ${source.name} has no branch "${branch}" for ${environment}. Push it, or correct its "base".`;
   const problem = { code: 'ref_missing', message, environment };
+  if (optional)
+    return fallback !== undefined || passesOver(source, branch, () => live) ? { warning: problem } : { error: problem };
   // A deleted branch must not take a layer out of production.
   const isLive = live?.remote === source.remote || live?.layers?.some(({ remote }) => remote === source.remote);
   return isLive ? { error: problem } : { missing: problem };

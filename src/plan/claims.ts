@@ -16,26 +16,26 @@ export interface Claim {
 }
 
 /** The environments that a source's base branch, other branches and tags ask for, in that order. */
-export function claimsOf(source: Source, { naming, branches }: PlanInput): Claim[] {
+export function claimsOf(source: Source, { naming, branches, sources }: PlanInput): Claim[] {
   const { config, refs, prefix, base } = source;
-  if (!source.adds || refs === undefined) return [];
+  // Where all sources are optional, none may have states for base. Its pillar must be served even so.
+  if (refs === undefined || !(source.adds || sources.every((other) => other.config.optional))) return [];
   const claims: Claim[] = [];
   const name = baseName(prefix, naming);
-  const baseBranch = base.branch === undefined ? undefined : shortName(base.branch);
-  if (name !== undefined && baseBranch !== undefined && !base.filtered && passes(config.applies_to, name)) {
-    claims.push({
-      name,
-      source,
-      branch: baseBranch,
-      follows: undefined,
-      commit: tip(source, baseBranch),
-      isDefault: true,
-    });
+  const baseRef = source.adds ? base.branch : (config.ref ?? base.branch);
+  const baseBranch = baseRef === undefined ? undefined : shortName(baseRef);
+  if (name !== undefined && baseRef !== undefined && !base.filtered && passes(config.applies_to, name)) {
+    const branch = shortName(baseRef);
+    if (!source.skips(config.overrides?.[name]?.ref ?? config.ref ?? baseRef, name))
+      claims.push({ name, source, branch, follows: undefined, commit: tip(source, branch), isDefault: true });
   }
+  if (!source.adds) return claims;
   const add = (branch: string, commit: string): void => {
     const isDefault = branch === baseBranch;
     if (isDefault && name !== undefined) return;
     const own = naming.name(prefix + stripped(branch, config.strip_component));
+    const fixed = config.overrides?.[own]?.ref ?? config.ref;
+    if (fixed !== undefined && source.skips(fixed, own)) return;
     if (passes(config.applies_to, own)) claims.push({ name: own, source, branch, follows: branch, commit, isDefault });
   };
   const takes = (branch: string): boolean => passes(branches, branch) && passes(config.branches, branch);
@@ -54,7 +54,7 @@ export function overrideClaimsOf(source: Source, { naming }: PlanInput): Claim[]
   if (!source.adds) return [];
   return Object.entries(source.config.overrides ?? {}).flatMap(([name, { ref }]) => {
     if (ref === undefined || name === baseName(source.prefix, naming) || !name.startsWith(source.prefix)) return [];
-    if (!passes(source.config.applies_to, name)) return [];
+    if (!passes(source.config.applies_to, name) || source.skips(ref, name)) return [];
     const branch = shortName(ref);
     const follows = name.slice(source.prefix.length);
     return { name, source, branch, follows, commit: tip(source, branch), isDefault: false };

@@ -3,6 +3,7 @@ import { describeSource, type Source } from './base-branch.js';
 import { claimsOf, overrideClaimsOf, type Claim } from './claims.js';
 import type { LayerInfo } from './layer.js';
 import { directoryOf, type Naming } from './naming.js';
+import { lackedRefs } from './optional.js';
 import { sourceLayers } from './source-layers.js';
 import { baseName, type LiveEnvironment, type PlanInput } from './sources.js';
 
@@ -83,7 +84,11 @@ export function planEnvironments(input: PlanInput): EnvironmentPlan {
     environment.isDefault ? (environment.name === naming.base ? 0 : 1) : 2;
   wanted.sort((a, b) => rank(a) - rank(b) || (a.name < b.name ? -1 : 1));
 
-  const warnings = [...sources.flatMap(({ base }) => base.warning ?? []), ...gaps(sources, wanted, naming)];
+  const warnings = [
+    ...sources.flatMap(({ base }) => base.warning ?? []),
+    ...sources.flatMap(lackedRefs),
+    ...gaps(sources, wanted, naming),
+  ];
   const errors = sources.flatMap(({ base }) => base.error ?? []);
   for (const missing of sources.flatMap(({ base }) => base.missing ?? [])) {
     (wanted.some(({ name }) => name === missing.environment) ? warnings : errors).push(missing);

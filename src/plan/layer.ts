@@ -30,6 +30,8 @@ export interface LayerInfo {
 export interface Layer {
   readonly info: LayerInfo;
   readonly tree: Folder;
+  /** If it lacks its root, or disagrees with an earlier layer, that is only a warning. */
+  readonly isOptional?: boolean | undefined;
 }
 
 /** Whether two lists of layers give the same files, whichever refs led to them. */

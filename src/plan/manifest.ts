@@ -22,10 +22,12 @@ export interface Link {
   readonly target: string;
 }
 
-/** A submodule's place in a git tree. It is replaced by that commit's tree before a layer is used. */
+/** A submodule's place in a git tree. It is replaced by that commit's tree, or removed, before a layer is used. */
 export interface Submodule {
   readonly kind: 'submodule';
   readonly commit: string;
+  /** Fetches its tree. `path` is how errors call it. */
+  load?(path: string): Promise<Folder>;
 }
 
 /**
@@ -43,6 +45,9 @@ export interface Folder {
 }
 
 export type Node = File | Link | Submodule | Folder;
+
+/** A few kilobytes of trees or links can describe billions of files. */
+export const mostFiles = 1_000_000;
 
 export const Mark = { link: 1, submodule: 2, attributes: 4 } as const;
 

@@ -16,3 +16,9 @@ export interface Naming {
 export function directoryOf(environment: string): string {
   return environment.replaceAll('/', '_');
 }
+
+/** Whether an environment's directory has passed to a live one with another name, as from `a_b` to `a/b`. */
+export function hasHandedOver(environment: string, live: ReadonlyMap<string, unknown>): boolean {
+  if (live.has(environment)) return false;
+  return [...live.keys()].some((other) => directoryOf(other) === directoryOf(environment));
+}

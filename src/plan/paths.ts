@@ -19,6 +19,11 @@ export function isWithin(path: string, folder: string): boolean {
   return folder === '' || path === folder || path.startsWith(`${folder}/`);
 }
 
+/** Where a path within the folder `from` is, once that folder is at `to`. */
+export function rebase(path: string, from: string, to: string): string {
+  return segments(`${to}/${path.slice(from.length)}`).join('/');
+}
+
 /** Follows no links. */
 export function nodeAt(root: Folder, path: string): Node | undefined {
   let node: Node | undefined = root;

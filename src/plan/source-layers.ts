@@ -19,7 +19,7 @@ export function sourceLayers(environment: Claim, sources: readonly Source[], nam
     const fixed = override?.ref ?? config.ref;
     const followed = fixed === undefined ? followedRef(source, environment) : undefined;
     const ref = fixed ?? followed ?? config.fallback;
-    if (ref === undefined) continue;
+    if (ref === undefined || source.skips(ref, environment.name)) continue;
     // The next plan reads this back, to keep base with its branch when the remote's default changes.
     const byDefault = environment.follows === undefined && source.base.implied && followed !== undefined;
     layers.push({

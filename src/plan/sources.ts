@@ -9,6 +9,7 @@ export interface SourceRules extends Placement {
   readonly branches?: Filter;
   readonly tags: boolean | Filter;
   readonly fallback?: string;
+  readonly optional?: boolean;
   readonly environments?: boolean;
   readonly applies_to?: Filter;
   readonly base?: string;

@@ -1,9 +1,9 @@
 import { Mark, type Folder } from './manifest.js';
 import { childPath, nodeAt, segments, walk } from './paths.js';
 
-type Refuse = (from: string, to: string) => string | undefined;
+export type Refuse = (from: string, to: string) => string | undefined;
 
-const leaves = 'it leads outside the environment';
+export const leaves = 'it leads outside the environment';
 const cycles = 'it makes a cycle';
 /** Linux follows no more in one path. */
 const mostHops = 40;
@@ -40,7 +40,7 @@ export function unsafeLinks(manifest: Folder, refuse?: Refuse): Map<string, stri
 }
 
 /** Resolves a path as the kernel would. What is missing is taken for a folder, as a later layer could make it one. */
-function follow(manifest: Folder, path: string): { end: string } | { reason: string } {
+export function follow(manifest: Folder, path: string): { end: string } | { reason: string } {
   const ahead = segments(path);
   const here: string[] = [];
   let hops = 0;

@@ -1,4 +1,4 @@
-import { directoryOf } from '../plan/naming.js';
+import { directoryOf, hasHandedOver } from '../plan/naming.js';
 import type { Generation } from './generation.js';
 import { lastLive } from './last-live.js';
 import { liveOf, readOccupant, type Occupant } from './live.js';
@@ -48,7 +48,9 @@ export function linkOf(occupant: Occupant | undefined): string | undefined {
 
 /** `before` was read before the links. An environment that was pruned in between is not lost, so it is read again. */
 export function findLost(home: Home, before: MasterState, live: ReadonlyMap<string, unknown>): Snapshot['lost'] {
-  const missing = [...before.environments].filter(([name, id]) => id !== '' && !live.has(name));
+  const missing = [...before.environments].filter(
+    ([name, id]) => id !== '' && !live.has(name) && !hasHandedOver(name, live),
+  );
   const now = missing.length > 0 ? readMasterState(home) : before;
   const lost = missing.filter(([name, id]) => now.environments.get(name) === id && !now.leaving.includes(name));
   return new Map(lost.map(([name, id]) => [name, lastLive(home, name, id)]));

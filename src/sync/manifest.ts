@@ -1,12 +1,10 @@
 import type { Layer, LayerInfo } from '../plan/layer.js';
 import type { Folder } from '../plan/manifest.js';
-import { mergeLayers } from '../plan/merge.js';
-import { withNode } from '../plan/paths.js';
-import { unsafeLinks } from '../plan/symlinks.js';
 import { Failure } from '../system/errors.js';
 import type { RunContext } from '../targets/master.js';
 import type { JobContext } from './context.js';
 import { masterContext, repositoryOf, requireCommit } from './layers.js';
+import { gitLayer, mergeSafely } from './merge-layers.js';
 import { findMoves } from './moves.js';
 import type { Candidate, Outcome } from './values.js';
 
@@ -23,7 +21,7 @@ export async function buildManifest(candidate: Candidate, liveManifest: Folder |
     return result.value;
   });
   const commit = await repositoryOf(context, first, infos).commit(first.commit);
-  const merged = withoutUnsafeLinks(context, job.name, mergeLayers(layers));
+  const merged = mergeSafely(target, layers, (problem) => context.warn({ ...problem, environment: job.name }));
   const withCopy = async <T>(tree: Folder, use: (path: string) => Promise<T>): Promise<T> => {
     if (cause.isDryRun) throw new Failure('dry_run', 'A dry run writes no tree.');
     return builds.withCopy(job.name, pool, tree, use);
@@ -62,16 +60,5 @@ async function loadLayer(
   // A pin may name a commit that this node has never fetched.
   const commit =
     job.reason === 'branch' && info.commit !== undefined ? info.commit : await requireCommit(context, info, layers);
-  return { info, tree: await repositoryOf(context, info, layers).tree(commit) };
-}
-
-function withoutUnsafeLinks({ target, warn }: JobContext, environment: string, manifest: Folder): Folder {
-  if (target.config.symlinks === 'keep') return manifest;
-  let safe = manifest;
-  for (const [path, reason] of unsafeLinks(manifest, target.master.refuseLink?.bind(target.master))) {
-    const message = `The symlink "${path}" is left out: ${reason.replace(/\.$/, '')}. "symlinks: keep" would keep it.`;
-    warn({ code: 'unsafe_symlink', message, environment });
-    safe = withNode(safe, path, undefined);
-  }
-  return safe;
+  return gitLayer(context.target, { info, tree: await repositoryOf(context, info, layers).tree(commit) }, layers);
 }

@@ -79,3 +79,47 @@ test("a relative URL starts at the parent's, and cannot leave its server", (t) =
   t.is(resolveUrl('../b.git', '/srv/a.git'), '/srv/b.git');
   t.throws(() => resolveUrl('../../example.net/b', 'https://example.com/a.git'), { code: 'remote_untrusted' });
 });
+
+test('a dead submodule that gives no file is never fetched, and one that a link leads into is', async (t) => {
+  const site = makeSite(t, {
+    target: ({ remote }) => ({ sources: [{ remote: remote.path, root: 'salt', mount: 'states' }] }),
+  });
+  const dead = { submodule: 'a'.repeat(40) };
+  const lib = site
+    .addRemote('lib')
+    .commit('main', { motd: 'lib', '.gitmodules': gitmodules('ci', '../dead.git'), ci: dead });
+  site.remote.commit('main', {
+    '.gitmodules': `${gitmodules('docs/theme', '../dead.git')}[submodule "lib"]\npath = lib\nurl = ../lib.git\n`,
+    'docs/theme': dead,
+    lib: { submodule: lib },
+    'salt/motd': { link: '../lib/motd' },
+  });
+  t.deepEqual((await site.sync()).errors, []);
+  t.deepEqual(site.tree('base'), { 'states/motd': 'lib' });
+});
+
+test("a dead submodule in a module's spec, or in a folder that a module replaces, is never fetched", async (t) => {
+  const site = makeSite(t, { type: 'puppet', target: { exclude_spec: true } });
+  const dead = (path) => ({ '.gitmodules': gitmodules(path, '../dead.git'), [path]: { submodule: 'a'.repeat(40) } });
+  const app = site.addRemote('app');
+  app.commit('main', { 'init.pp': 'app', ...dead('spec/fixtures') });
+  site.remote.commit('production', { Puppetfile: `mod 'app', git: '${app.path}'`, ...dead('modules/app') });
+  t.deepEqual((await site.sync()).errors, []);
+  t.is(site.read('production/modules/app/init.pp'), 'app');
+});
+
+test('"submodules: false" leaves them out at the next sync, and a source\'s setting beats the target\'s', async (t) => {
+  const site = makeSite(t);
+  const submodule = site.addRemote('lib').commit('main', { 'init.sls': '' });
+  site.remote.commit('main', { '.gitmodules': gitmodules('states/lib', '../lib.git'), 'states/lib': { submodule } });
+  for (const [target, source, served] of [
+    [undefined, undefined, ['lib']],
+    [false, undefined, []],
+    [false, true, ['lib']],
+    [true, false, []],
+  ]) {
+    site.configure({ submodules: target, sources: [{ remote: site.remote.path, submodules: source }] });
+    t.true((await site.sync()).ok);
+    t.deepEqual(readdirSync(`${site.dir}/base/states`), served);
+  }
+});

@@ -17,6 +17,8 @@ export const source = z.strictObject({
   applies_to: filter.optional().describe('Which environments, by name, it may add or be a layer of.'),
   root: innerPath.default('').describe('The subfolder to take.'),
   mount: innerPath.default('').describe('Where to place it in the environment.'),
+  optional: z.boolean().optional().describe('Whether a missing root or ref is only a warning, as in gitfs.'),
+  submodules: z.boolean().optional().describe("Whether its submodules are served, in place of the target's setting."),
   base: text.optional().describe("The branch that is Salt's base."),
   prefix: text.optional().describe("Put before its environments' names, with _."),
   strip_component: pattern

@@ -19,6 +19,7 @@ export const targetKeys = {
   group: text.optional().describe('The group of all that gitroots creates; other users are then kept out.'),
   link: z.enum(['hard', 'copy']).default('hard').describe('Whether files are hard links or copies.'),
   symlinks: z.enum(['safe', 'keep']).default('safe').describe('Whether unsafe symlinks are left out.'),
+  submodules: z.boolean().default(true).describe('Whether submodules are served, or left out.'),
   protected: oneOrMany(pattern).default([]).describe('Environments with inodes of their own, never pruned unasked.'),
   signed_by: z
     .strictObject({

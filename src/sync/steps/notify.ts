@@ -1,3 +1,4 @@
+import { hasHandedOver } from '../../plan/naming.js';
 import { liveIn, liveOf, readMasterState, requireRestart, type Generation, type Store } from '../../store/index.js';
 import { toProblem } from '../../system/errors.js';
 import type { Context } from '../context.js';
@@ -12,7 +13,9 @@ export async function notify(only: ReadonlySet<string> | undefined, context: Con
   const changed = new Map<string, string | undefined>();
   for (const [name, { id }] of live) if (environments.get(name) !== id) changed.set(name, id);
   // One that is lost, not removed, is remembered until it is repaired.
-  for (const [name, id] of only ? [] : environments) if (id === '' && !live.has(name)) changed.set(name, undefined);
+  for (const [name, id] of only ? [] : environments) {
+    if (id === '' ? !live.has(name) : hasHandedOver(name, live)) changed.set(name, undefined);
+  }
   if (changed.size === 0) return {};
 
   try {

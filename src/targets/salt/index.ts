@@ -18,8 +18,11 @@ export function createSaltMaster(name: string, config: SaltTarget): Master {
     fingerprint: JSON.stringify([config.states, config.pillar, config.git_pillar, tops.id]),
     render: rootsRenderer(name, config),
 
-    async finish(manifest, { environment, layers }, context) {
-      requireStates(manifest, environment, config.states);
+    async finish(manifest, { environment, layers, liveManifest }, context) {
+      // As with gitfs, base may start without states, as when they all come from `local_roots`.
+      const mayLack =
+        config.sources.every(({ optional }) => optional) && !(liveManifest && hasStates(liveManifest, config.states));
+      if (!mayLack) requireStates(manifest, environment, config.states);
       const warning = context.live ? undefined : misreadName(environment.name);
       if (warning) context.warn(warning);
       for (const problem of hiddenTops(layers, config.pillar, environment.name)) context.warn(problem);
@@ -44,11 +47,15 @@ export function createSaltMaster(name: string, config: SaltTarget): Master {
   };
 }
 
+function hasStates(manifest: Folder, states: readonly string[]): boolean {
+  return states.some((folder) => (nodeAt(manifest, folder)?.kind ?? 'file') !== 'file');
+}
+
 /** An empty base would take every state away from every minion. */
 function requireStates(manifest: Folder, environment: Environment, states: readonly string[]): void {
   const [first] = states;
   if (!environment.isDefault || first === undefined) return;
-  if (states.some((folder) => (nodeAt(manifest, folder)?.kind ?? 'file') !== 'file')) return;
+  if (hasStates(manifest, states)) return;
   throw new Failure(
     'states_missing',
     `"${environment.branch}" has no folder ${states.join(' or ')}, so ${environment.name} would have no states. ` +

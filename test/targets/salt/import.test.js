@@ -95,6 +95,7 @@ ext_pillar:
     { url: 'https://git.example.com/c.git', user: 'bob', token_file: '/etc/gitroots/c.token' },
     { url: 'https://git.example.com/d.git', token_file: '/etc/gitroots/d.token' },
     { url: 'https://git.example.com/e.git', token_file: '/etc/gitroots/e.token' },
+    { url: 'https://git.example.com/f.git', user: 'bob', token_file: '/etc/gitroots/f.token' },
   ]);
 });
 
@@ -137,6 +138,39 @@ ext_pillar:
     named.filter((name) => !notes.includes(name)),
     [],
   );
+});
+
+test('the old names of the whitelist and the blacklist give what the new ones give', (t) => {
+  const master = (env) => `gitfs_${env}_whitelist: [base, qa*]\ngitfs_remotes: [/a.git: [${env}_blacklist: [qa2]]]\n`;
+  const { target, notes } = imported(t, master('env'));
+  t.deepEqual(target.sources[0].applies_to, { include: ['base', 'qa*'], exclude: ['qa2'] });
+  t.regex(notes, /gitfs_env_whitelist was read as gitfs_saltenv_whitelist/);
+  t.notRegex(notes, /nothing like it/);
+  const both = imported(t, `${master('saltenv')}gitfs_env_whitelist: [other]\n`);
+  t.deepEqual(both.target.sources, target.sources);
+});
+
+test("git_pillar's old forms give what the new ones give", (t) => {
+  const pillar = (...entries) =>
+    imported(t, `${simple}ext_pillar:\n${entries.map((one) => `  - git: ${one}\n`).join('')}`);
+  const old = pillar('master git@host:p.git root=data', 'develop:dev /q.git', '__env__ /r.git root=a/b');
+  const current = pillar(
+    '[master git@host:p.git: [root: data], develop /q.git: [env: dev], __env__ /r.git: [root: a/b]]',
+  );
+  t.deepEqual(old.target.sources, current.target.sources);
+  t.like(old.target.sources.slice(1), [
+    { ref: 'master', root: 'data' },
+    { overrides: { dev: { ref: 'develop' } } },
+    { root: 'a/b' },
+  ]);
+});
+
+test('a reactor on gitfs and the pillar cache each get advice', (t) => {
+  const reactor = "reactor:\n  - 'salt/fileserver/gitfs/update': [/a.sls]\n  - 'salt/auth': [/b.sls]\n";
+  const { notes } = imported(t, `${simple}${reactor}pillar_cache: True\next_pillar: [git: [master /p.git]]\n`);
+  t.regex(notes, /reactor: salt\/fileserver\/gitfs\/update will have no effect.*webhook.*"after"/);
+  t.regex(notes, /pillar_cache is on.*"after/);
+  t.notRegex(notes, /salt\/auth/);
 });
 
 test('the schedule polls as often as the master did', (t) => {

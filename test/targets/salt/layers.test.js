@@ -148,3 +148,54 @@ test('states cannot reach pillar through a folder that lies outside both', async
   t.like((await site.sync()).warnings, [{ code: 'unsafe_symlink' }]);
   t.throws(() => site.read('base/states/lib/leak'), { code: 'ENOENT' });
 });
+
+test('an optional source passes over a missing root or ref, or a clash, with a warning', async (t) => {
+  const { site, use } = layered(t, { 'lib/a': 'a' }, {});
+  for (const [keys, code] of [
+    [{ ref: 'v9' }, 'ref_missing'],
+    [
+      { base: 'master', fallback: 'master', branches: { exclude: ['main'] }, overrides: { qa: { ref: 'v9' } } },
+      'ref_missing',
+    ],
+    [{ ref: 'main', root: 'nowhere' }, 'root_missing'],
+    [{ ref: 'main', mount: 'states/top.sls' }, 'layer_conflict'],
+  ]) {
+    use({ optional: true, ...keys });
+    const { errors, warnings } = await site.sync();
+    t.deepEqual([errors, [...new Set(warnings.map((warning) => warning.code))]], [[], [code]]);
+    t.deepEqual([site.environments(), site.tree('base')], [['base', 'dev'], { 'states/top.sls': 'main' }]);
+  }
+});
+
+test('base keeps a live layer whose ref is deleted, and its last states, even if the sources are optional', async (t) => {
+  const { site, other } = layered(t, { 'data.sls': 'kept' }, {});
+  const states = { remote: site.remote.path, root: 'states', mount: 'states', optional: true };
+  site.configure({ sources: [states, { remote: other.path, ref: 'stable', mount: 'pillar', optional: true }] });
+  other.branch('stable');
+  await site.sync();
+  site.remote.commit('main', { states: null, README: '' });
+  t.like(actions(await site.sync()), { base: 'failed:states_missing' });
+  other.remove('stable');
+  t.like(actions(await site.sync()), { base: 'failed:ref_missing' });
+  t.deepEqual(site.tree('base'), { 'states/top.sls': 'main', 'pillar/data.sls': 'kept' });
+});
+
+test('when a directory passes to an environment of another name, nothing of the old name remains', async (t) => {
+  const site = makeSite(t);
+  site.remote.commit('main', { 'states/a': '' });
+  site.remote.branch('feature/x');
+  await site.sync();
+  const rename = () => site.remote.git('branch', '-m', 'feature/x', 'feature_x');
+  for (const [change, name] of [
+    [() => site.configure({ slashes: true }), 'feature/x'],
+    [() => site.configure({ slashes: false }), 'feature_x'],
+    [() => site.configure({ slashes: true }), 'feature/x'],
+    [rename, 'feature_x'],
+  ]) {
+    change();
+    t.like(await site.sync(), { errors: [], drift: [] });
+    t.deepEqual(Object.keys(roots(site).file_roots), ['base', name]);
+    const again = await site.sync();
+    t.deepEqual([actions(again), again.drift], [{ base: 'unchanged', [name]: 'unchanged' }, []]);
+  }
+});

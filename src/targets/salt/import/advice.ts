@@ -1,6 +1,6 @@
 import { backendsOf } from './local-roots.js';
 import { isSettings, type MasterConfig, type Settings } from './master-config.js';
-import { listOf, textOf, type Note } from './options.js';
+import { listOf, repack, textOf, type Note } from './options.js';
 
 export interface Replaced {
   readonly gitfs: boolean;
@@ -48,11 +48,27 @@ export function noteSideEffects(settings: Settings, replaced: Replaced, note: No
       );
     else if (kinds.slice(0, kinds.lastIndexOf('git')).some((kind) => kind !== 'git'))
       note('ext_pillar: those listed before git now come after it, and win where both set a key.');
+    if (settings.pillar_cache)
+      note(
+        'pillar_cache is on, and gitroots does not clear it, so a pushed change waits for pillar_cache_ttl. ' +
+          'Turn it off, or add "after: [[salt-run, pillar.clear_pillar_cache]]" to the target.',
+      );
     const allowed = listOf(settings.renderer_whitelist);
     if (listOf(settings.renderer_blacklist).includes('py') || (allowed.length > 0 && !allowed.includes('py')))
       note('renderer_whitelist and renderer_blacklist must allow py: the top file for "git_pillar" is written in it.');
   }
   for (const key of ['file_ignore_regex', 'file_ignore_glob', 'fileserver_ignoresymlinks']) {
     if (replaced.gitfs && settings[key]) note(`${key} now applies to files from git too.`);
+  }
+}
+
+/** Sites either send such an event to make gitfs fetch, or act on the one that gitfs sends after a fetch. */
+export function noteReactors(settings: Settings, note: Note): void {
+  for (const tag of Object.keys(repack(settings.reactor))) {
+    if (!/^salt\/fileserver\/(gitfs|\*)|git_pillar/.test(tag)) continue;
+    note(
+      `reactor: ${tag} will have no effect. If a push sends it to start a fetch, send gitroots a webhook instead ` +
+        '(docs/webhooks.md). If it acts on new commits, make that an "after" command of the target.',
+    );
   }
 }

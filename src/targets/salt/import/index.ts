@@ -3,24 +3,25 @@ import { UsageError, messageOf } from '../../../system/errors.js';
 import { publicUrl } from '../../../git/access.js';
 import { parseConfig } from '../../../config/load.js';
 import { importText, type Imported } from '../../print-import.js';
-import { cutOver, gitPillarEntries, noteSideEffects } from './advice.js';
+import { cutOver, gitPillarEntries, noteReactors, noteSideEffects } from './advice.js';
 import { credentialsOf } from './credentials.js';
 import { pillarSource } from './git-pillar.js';
 import { gitfsSources, noteMappings, type Keys } from './gitfs.js';
 import { cachedir, configFile, schedule } from './housekeeping.js';
 import { localRoots, localStates } from './local-roots.js';
 import { readMasterConfig, type Settings } from './master-config.js';
+import { withNewListNames } from './old-spellings.js';
 import { noteLeftOvers, readRemotes, textOf, type Named, type Note, type Remote } from './options.js';
 
 /** A gitroots config that serves what a master's gitfs and git_pillar serve. */
 export function importSalt(file: string): Imported {
   const master = readMasterConfig(file);
-  const { settings } = master;
   const broken = master.files.flatMap(({ error }) => error ?? []);
   if (broken.length > 0)
     throw new UsageError('import_invalid', `${broken.join('\n')}\nCorrect that, and import again.`);
   const notes = new Set<string>();
   const note: Note = (text) => void notes.add(text);
+  const settings = withNewListNames(master.settings, 'gitfs_', '', note);
 
   const gitfs = readRemotes('gitfs', settings.gitfs_remotes, settings, note);
   const remotes = nameEach([...gitfs, ...readRemotes('git_pillar', gitPillarEntries(settings), settings, note)]);
@@ -34,6 +35,7 @@ export function importSalt(file: string): Imported {
     name,
     remote: publicUrl(remote.url),
     ...keys,
+    optional: true,
   });
   const sources = remotes.slice(0, gitfs.length).flatMap(([name, remote]) => {
     noteMappings(`saltenv of ${name}`, remote.own.saltenv, note);
@@ -55,6 +57,7 @@ export function importSalt(file: string): Imported {
     cachedir: cachedir(settings),
     isolate: false,
     slashes: true,
+    submodules: false,
     states: replaced.gitfs ? undefined : [],
     pillar: folders.map(({ folder }) => folder),
     local_roots: replaced.gitfs ? localStates(settings, note) : undefined,
@@ -65,6 +68,7 @@ export function importSalt(file: string): Imported {
   noteMappings('gitfs_saltenv', settings.gitfs_saltenv, note);
   noteLeftOvers(settings, remotes, note);
   noteSideEffects(settings, replaced, note);
+  noteReactors(settings, note);
 
   const header = [
     `Imported from ${resolve(file)}.`,
@@ -73,6 +77,7 @@ export function importSalt(file: string): Imported {
     '',
     '"isolate: false" keeps what Salt does today: the top files and custom modules of every branch reach every minion.',
     'With "isolate: true", no other branch can change or break what base gets.',
+    '"optional: true" passes over a missing root or ref with a warning, and "submodules: false" skips submodules.',
   ];
   const config = { schedule: schedule(remotes, note), credentials, targets: { salt: target } };
   noteRefusals(config, note);

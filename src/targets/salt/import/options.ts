@@ -1,4 +1,5 @@
 import { isSettings, type Settings } from './master-config.js';
+import { readPillarLine, withNewListNames } from './old-spellings.js';
 
 export type Role = 'gitfs' | 'git_pillar';
 
@@ -53,16 +54,19 @@ export function readRemotes(role: Role, entries: unknown, settings: Settings, no
   return [entries ?? []].flat().flatMap((entry, index) => {
     const [id, options] = isSettings(entry) ? (Object.entries(entry)[0] ?? []) : [entry];
     const words = typeof id === 'string' ? id.trim().split(/\s+/) : [];
-    const branch = role === 'git_pillar' && words.length > 1 ? words.shift() : undefined;
-    const url = words.join(' ');
+    const { branch, url, options: inLine } = role === 'gitfs' ? { url: words.join(' ') } : readPillarLine(words);
     const tidy = !isSettings(entry) || Object.keys(entry).length === 1;
     if (url === '' || url.startsWith('-') || url.startsWith('sdb://') || /\s\w+=/.test(url) || !tidy) {
       note(`${where}: entry ${index + 1} was not carried over, as it is not a URL with a list of options below it.`);
       return [];
     }
-    const own = repack(options);
-    if (options && Object.keys(own).length === 0)
+    const listed = repack(options);
+    if (options && Object.keys(listed).length === 0)
       note(`${where}: the options of entry ${index + 1} were not carried over, as they are not a list.`);
+    const own =
+      role === 'gitfs'
+        ? withNewListNames(listed, '', ` of entry ${index + 1} in ${where}`, note)
+        : { ...inLine, ...listed };
     return { role, url, branch, own, option: (name: string) => own[name] ?? settings[`${role}_${name}`] };
   });
 }
