@@ -8,6 +8,7 @@ import type { Turn } from './job-list.js';
 import { findMoves, sourcesOf } from './moves.js';
 import { deploy, findJobs } from './pipeline.js';
 import type { Report } from './report.js';
+import { reviewModules } from './steps/review-modules.js';
 import type { Telling } from './telling.js';
 import { Outdated, type Job, type Outcome, type Result } from './values.js';
 
@@ -104,6 +105,7 @@ export class Deployer {
       if (outcome.switchedAt === undefined || outcome.live === undefined) return false;
       this.switched.push(outcome.live);
       await this.telling.follow(job);
+      await reviewModules(job, outcome.live, context);
       return outcome.isBehind ?? false;
     } catch (error) {
       if (context.signal.aborted) return false;

@@ -27,6 +27,8 @@ export interface Master {
   refuseLink?(from: string, to: string): string | undefined;
   /** Warnings about a switch from one tree to the other. `sizeOf` takes a file's id. */
   reviewChange?(before: Folder, after: Folder, sizeOf: (id: string) => number): Problem[];
+  /** Warnings about the modules of what has gone live, as far as `before` did not deserve them too. */
+  reviewModules?(before: Deployed | undefined, after: Deployed): Promise<Problem[]>;
   /** The text of `config_file`, already parsed as a check. The default environment comes first, then by name. */
   render?(environments: readonly Environment[]): string;
   /** What the master takes from a config file's text. Left out, every byte counts. */
@@ -50,6 +52,14 @@ export interface Environment {
   readonly isProtected?: boolean;
   /** `<dir>/<directory>`: the link, not the generation. */
   readonly path: string;
+}
+
+/** A generation on disk. */
+export interface Deployed {
+  readonly manifest: Folder;
+  readonly path: string;
+  /** The path that the master knows its environment by. */
+  readonly link: string;
 }
 
 /** One object for each environment that a run looks at. */

@@ -1,15 +1,16 @@
 // Holds the cases of the quick tests to the real r10k and Puppet, so that they cannot encode a misunderstanding.
-import { readdirSync } from 'node:fs';
+import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
 import { importR10k } from '../../dist/targets/puppet/import/index.js';
 import { readTree, scratch, writeFiles } from '../support/scratch.js';
 import { makeSite } from '../support/site.js';
+import * as dependencies from '../targets/puppet/dependency-cases.js';
 import { readable, unreadable } from '../targets/puppet/environment-conf-cases.js';
 import { mistakes, readings } from '../targets/puppet/puppetfile-cases.js';
 import { refCases } from '../targets/puppet/ref-cases.js';
-import { runIsolated } from './support/puppet.js';
+import { debianModules, runIsolated } from './support/puppet.js';
 
 const r10k5 = ['-I', join(process.env.GITROOTS_TOOLS, 'r10k5')];
 
@@ -95,6 +96,41 @@ test('r10k 5 makes the same of a Puppetfile that needs Ruby', async (t) => {
   const [ours, theirs] = await deployBoth(t, site, {}, { puppetfile_ruby: true });
   t.deepEqual(ours, theirs);
   t.like(ours.fix_it, { 'modules/in_fix_it/v': 'fix/it', 'modules/listed/v': 'main', 'vendor/included/v': 'fix/it' });
+});
+
+/** What `puppet module list` and `gitroots modules` say of production, as `{ modules, problems }`. */
+async function listBoth(t, site) {
+  const settings = ['confdir', 'vardir', 'codedir', 'basemodulepath'].flatMap((key) => [`--${key}`, site.path(key)]);
+  const where = ['--environmentpath', site.dir, '--environment', 'production', '--color=false'];
+  const { code, stdout, stderr } = await runIsolated('puppet', ['module', 'list', ...where, ...settings], {
+    env: { ...process.env, LC_ALL: 'C.UTF-8' },
+  });
+  t.is(code, 0, stderr);
+  const problems = stderr.split('Warning: ').flatMap((warning) => {
+    const kind = warning.startsWith('Missing') ? 'dependency_missing' : 'dependency_conflict';
+    return [...warning.matchAll(/'\w+-(\w+)' \(.*\) requires '(.*)'/g)].map(([, by, of]) => `${by} ${kind} ${of}`);
+  });
+  // Puppet also lists a module that an earlier folder hides.
+  const versions = [...stdout.matchAll(/── (?:\w+-)?(\w+) \(v?(.*?)\)/g)].map(([, name, version]) => [name, version]);
+  const ours = JSON.parse((await site.cli('modules', 'production', '--json')).stdout);
+  return [
+    {
+      modules: Object.fromEntries(ours.modules.map(({ name, version }) => [name, version ?? '???'])),
+      problems: ours.problems.map(({ module, code, dependency }) => `${module} ${code} ${dependency}`).sort(),
+    },
+    { modules: Object.fromEntries(versions.reverse()), problems: problems.sort() },
+  ];
+}
+
+test('puppet module list finds the same modules and unmet dependencies, in the cases and in real modules', async (t) => {
+  const site = makeSite(t, { type: 'puppet' });
+  const real = debianModules().filter(({ name }) => name !== 'concat');
+  const read = ({ name, path }) => [`modules/${name}/metadata.json`, readFileSync(join(path, 'metadata.json'))];
+  site.remote.commit('production', { ...dependencies.files, ...Object.fromEntries(real.map(read)) });
+  await site.sync();
+  const [ours, theirs] = await listBoth(t, site);
+  t.deepEqual(ours, theirs);
+  t.true(theirs.problems.includes('apache dependency_missing puppetlabs-concat'));
 });
 
 test("Puppet's list of environments breaks on the same environment.conf files", async (t) => {

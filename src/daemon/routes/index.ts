@@ -4,6 +4,7 @@ import type { Status } from '../../engine/status.js';
 import type { Route } from '../../http/route.js';
 import { auditRoute } from './audit.js';
 import { environmentRoutes } from './environments.js';
+import { modulesRoute } from './modules.js';
 import { pageRoute } from './page.js';
 import { statusRoutes } from './status.js';
 import { syncRoutes } from './sync.js';
@@ -13,6 +14,7 @@ export function allRoutes(daemon: Daemon, recentStatus: () => Status, metrics: M
     ...daemon.parts.flatMap((part) => part.routes ?? []),
     ...syncRoutes(daemon),
     ...environmentRoutes(daemon),
+    modulesRoute(daemon),
     auditRoute(daemon),
     ...statusRoutes(daemon, recentStatus, metrics),
     pageRoute(daemon, recentStatus),

@@ -4,6 +4,7 @@ import type { PuppetTarget } from '../../config/sections/puppet.js';
 import type { Master } from '../master.js';
 import { withDeployInfo } from './deploy-info.js';
 import { loadConfTemplate, withEnvironmentConf } from './environment-conf.js';
+import { newDependencyProblems } from './installed/review.js';
 import { createModules } from './modules/index.js';
 import { naming } from './naming.js';
 import { createNotify } from './notify.js';
@@ -22,6 +23,7 @@ export function createPuppetMaster(name: string, config: PuppetTarget, top: Conf
       const manifest = await withEnvironmentConf(merged, build.environment, template);
       return withDeployInfo(config.generate_types ? await withTypes(manifest, build) : manifest, build);
     },
+    reviewModules: (before, after) => newDependencyProblems(before, after, top.tasks.basemodulepath),
     notify: createNotify(config),
   };
 }

@@ -1,6 +1,6 @@
 import { errorCode, messageOf } from '../../../system/errors.js';
 import { Broken, NotFound } from '../errors.js';
-import { aliasSource, findModules, type Place } from './modules.js';
+import { aliasSource, findModules, type Place } from '../../../targets/puppet/installed/modulepath.js';
 import { findPlans, type Plan } from './plans.js';
 import { findTasks, type Task } from './tasks.js';
 

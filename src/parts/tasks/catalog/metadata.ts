@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../../../system/errors.js';
 import { Broken } from '../errors.js';
-import { textOf, type Folder } from './files.js';
+import { textOf, type Folder } from '../../../targets/puppet/installed/files.js';
 
 // Only what listing or running a task depends on is checked, so that what Puppet accepts is accepted here.
 

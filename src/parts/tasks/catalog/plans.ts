@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { Broken } from '../errors.js';
 import { readDocComment } from '../language/doc-comment.js';
 import { parseSignature } from '../language/plan-signature.js';
-import { fullName, plainName } from '../names.js';
-import { below, filesBelow, textOf } from './files.js';
-import type { Modules } from './modules.js';
+import { fullName } from '../names.js';
+import { below, filesBelow, textOf } from '../../../targets/puppet/installed/files.js';
+import { plainName, type Modules } from '../../../targets/puppet/installed/modulepath.js';
 
 /** As bolt-server gives it. */
 export interface Plan {

@@ -1,9 +1,9 @@
 import { join, parse } from 'node:path';
 import { Broken } from '../errors.js';
-import { fullName, plainName } from '../names.js';
-import { below, filesBelow, namesIn, statOf, type Folder } from './files.js';
+import { fullName } from '../names.js';
+import { below, filesBelow, namesIn, statOf, type Folder } from '../../../targets/puppet/installed/files.js';
 import { readMetadata, type Metadata } from './metadata.js';
-import type { Modules } from './modules.js';
+import { plainName, type Modules } from '../../../targets/puppet/installed/modulepath.js';
 
 export interface Task {
   readonly name: string;

@@ -13,7 +13,11 @@ import { limited, tooLarge } from './size-limit.js';
 
 const mostAnswerBytes = 32 * 1024 * 1024;
 
-const moduleAnswer = z.object({ current_release: z.object({ version: z.string().refine(isVersion) }).nullish() });
+const moduleAnswer = z.object({
+  current_release: z.object({ version: z.string().refine(isVersion) }).nullish(),
+  deprecated_at: z.string().nullish().catch(undefined),
+  superseded_by: z.object({ slug: z.string() }).nullish().catch(undefined),
+});
 
 const releaseAnswer = z.object({
   file_uri: z.string(),
@@ -22,9 +26,19 @@ const releaseAnswer = z.object({
   module: z.object({ deprecated_at: z.string().nullish() }).nullish().catch(undefined),
 });
 
-export async function latestVersion(forge: string, module: string, config: ForgeConfig): Promise<string> {
+export interface CurrentRelease {
+  readonly version: string;
+  readonly deprecated: boolean;
+  /** The module to use in place of a deprecated one. */
+  readonly successor?: string;
+}
+
+export async function currentRelease(forge: string, module: string, config: ForgeConfig): Promise<CurrentRelease> {
   const answer = await ask(new URL(`v3/modules/${encodeURIComponent(module)}`, forge), moduleAnswer, config);
-  if (answer?.current_release) return answer.current_release.version;
+  if (answer?.current_release) {
+    const { current_release, deprecated_at, superseded_by } = answer;
+    return { version: current_release.version, deprecated: Boolean(deprecated_at), successor: superseded_by?.slug };
+  }
   const lack = answer ? 'release of' : 'module';
   throw new Failure('module_missing', `${forge} has no ${lack} ${module}. Check the name.`);
 }

@@ -41,7 +41,10 @@ export function createForge(cacheFolder: string, config: ForgeConfig): PuppetFor
 
   return {
     latest: (forge, module, context) =>
-      ask(forge, [module], context, async () => (await import('./api.js')).latestVersion(forge, module, config)),
+      ask(forge, [module], context, async () => {
+        const { currentRelease } = await import('./api.js');
+        return (await currentRelease(forge, module, config)).version;
+      }),
 
     async tree(release, context) {
       const cached = cache.read(release);

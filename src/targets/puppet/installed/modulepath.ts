@@ -1,8 +1,10 @@
 import { relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { isWithin, segments } from '../../../plan/paths.js';
-import { plainName } from '../names.js';
 import { below, namesIn, statOf, textOf, type Folder } from './files.js';
+
+/** What Puppet allows as the name of a module, a task or a plan. */
+export const plainName = /^[a-z][a-z0-9_]*$/;
 
 export type Modules = ReadonlyMap<string, Folder>;
 
