@@ -1,4 +1,5 @@
 import type { Dispatcher } from 'undici';
+import { proxyFromEnvironment } from './proxy.js';
 import { registerSecret } from './secrets.js';
 import { readTypedFile } from './text.js';
 
@@ -8,8 +9,8 @@ export interface HttpOptions {
   readonly body?: string;
   /** PEM files. They are read for each request, as certificates are renewed while the daemon runs. */
   readonly tls?: { readonly ca?: string; readonly cert?: string; readonly key?: string };
-  /** Without it the connection is direct. Without a `url`, `https_proxy`, `http_proxy` and `no_proxy` choose. */
-  readonly proxy?: { readonly url?: string; readonly tunnel: boolean };
+  /** Without it the connection is direct. Without a `url`, the environment's variables choose. */
+  readonly proxy?: { readonly url?: string };
   /** Seconds for the whole exchange. Without it, an answer may take any time. */
   readonly timeout?: number;
   /** Seconds to connect: 10 unless given, and no limit of its own if 0. */
@@ -30,7 +31,9 @@ export async function send<T>(url: URL | string, options: HttpOptions, read: (re
   signal?.throwIfAborted();
   // Neither a request's signal nor the dispatcher's end closes a socket that is still connecting.
   const sockets = new AbortController();
-  const dispatcher = createDispatcher(undici, options, sockets.signal).on('connect', () => options.onConnect?.());
+  const dispatcher = createDispatcher(undici, new URL(url), options, sockets.signal).on('connect', () =>
+    options.onConnect?.(),
+  );
   const end = (reason: string): void => {
     void dispatcher.destroy(new Error(reason));
     sockets.abort();
@@ -65,14 +68,24 @@ export function basicAuthorization({ username, password }: URL): string | undefi
 }
 
 function createDispatcher(
-  { Agent, EnvHttpProxyAgent, ProxyAgent }: typeof import('undici'),
+  { Agent, ProxyAgent }: typeof import('undici'),
+  url: URL,
   { tls = {}, proxy, connectTimeout = 10 }: HttpOptions,
   signal: AbortSignal,
 ): Dispatcher {
   const [ca, cert, key] = [tls.ca, tls.cert, tls.key].map((file) => file && readTypedFile(file));
   // With no time limit, only keep-alive notices a server that has vanished.
   const connect = { ca, cert, key, signal, timeout: connectTimeout * 1000, keepAliveInitialDelay: 30_000 };
-  if (proxy === undefined) return new Agent({ connect });
-  const options = { connect, requestTls: connect, proxyTls: { ca: undefined, signal }, proxyTunnel: proxy.tunnel };
-  return proxy.url === undefined ? new EnvHttpProxyAgent(options) : new ProxyAgent({ ...options, uri: proxy.url });
+  const uri = proxy && (proxy.url ?? proxyFromEnvironment(url));
+  if (uri === undefined) return new Agent({ connect });
+  const token = basicAuthorization(new URL(uri));
+  // Most proxies refuse a tunnel to a plain HTTP port. HTTPS gets one regardless.
+  return new ProxyAgent({
+    uri,
+    token,
+    connect,
+    requestTls: connect,
+    proxyTls: { ca: undefined, signal },
+    proxyTunnel: false,
+  });
 }

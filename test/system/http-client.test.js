@@ -7,6 +7,8 @@ import * as net from 'node:net';
 import { join } from 'node:path';
 import test from 'ava';
 import { send } from '../../dist/system/http-client.js';
+import { proxyFromEnvironment } from '../../dist/system/proxy.js';
+import { setEnv, startProxy } from '../support/git-server.js';
 import { scratch } from '../support/scratch.js';
 
 const text = ({ body }) => body.text();
@@ -53,3 +55,54 @@ test('a server that hangs up at once is not tried again', async (t) => {
     t.is(connections, 1);
   }
 });
+
+test('the proxy variables are read in the forms that git takes', (t) => {
+  const proxy = (variables, url = 'https://forge.test') => proxyFromEnvironment(new URL(url), variables);
+  t.is(proxy({ https_proxy: 'p.test:3128', HTTPS_PROXY: 'other:1' }), 'http://p.test:3128');
+  t.is(proxy({ HTTPS_PROXY: 'me:word@p.test/' }), 'http://me:word@p.test:1080');
+  t.is(proxy({ https_proxy: '', ALL_PROXY: 'socks5h://p.test:9' }), 'socks5://p.test:9');
+  t.is(proxy({ https_proxy: 'p.test:1' }, 'http://forge.test'), undefined);
+  t.throws(() => proxy({ https_proxy: 'socks4://me:word@p.test' }), {
+    message: /^the variable https_proxy must be[^@]*$/,
+  });
+
+  const isDirect = ([no_proxy, host]) => !proxy({ https_proxy: 'p.test:1', no_proxy }, `https://${host}`);
+  const direct = [
+    ['*', 'a.test'],
+    ['x, A.test', 'b.a.test.'],
+    ['.a.test', 'a.test'],
+    ['*.a.test', 'b.a.test'],
+    ['a.test:443', 'a.test'],
+    ['x,10.0.0.0/8', '10.2.3.4:8443'],
+    ['10.2.3.4', '10.2.3.4'],
+    ['fd00::/8', '[fd00::1]'],
+    ['::1', '[::1]'],
+    ['[::1]:81', '[::1]:81'],
+  ];
+  const proxied = [
+    ['', 'a.test'],
+    ['a.test,', 'ba.test'],
+    ['a.test:81', 'a.test'],
+    ['10.0.0.0/8', '11.0.0.1'],
+    ['10.0.0.0/8', 'a.test'],
+    ['10.0.0.0/99,10.0.0.0/', '10.0.0.1'],
+    ['3.4', '10.2.3.4'],
+  ];
+  t.deepEqual([direct.filter(isDirect), proxied.filter(isDirect)], [direct, []]);
+});
+
+test.serial(
+  'a request goes through a proxy that is given as host:port, unless its address is in no_proxy',
+  async (t) => {
+    const url = `http://${await listen(
+      t,
+      http.createServer((_, response) => response.end('here')),
+    )}/`;
+    const proxy = await startProxy(t, { url }, { login: 'me:p@ss' });
+    setEnv(t, { http_proxy: `me:p%40ss@${proxy.address}`, no_proxy: '10.0.0.0/8' });
+    t.is(await send(url, { proxy: {} }, text), 'here');
+    process.env.no_proxy = '127.0.0.0/8';
+    t.is(await send(url, { proxy: {} }, text), 'here');
+    t.deepEqual(proxy.asked, [url]);
+  },
+);

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { Failure, messageOf } from '../../system/errors.js';
-import { send } from '../../system/http-client.js';
+import { send, type Reply } from '../../system/http-client.js';
+import { restAskedBy } from './rate-limit.js';
 
 export interface Post {
   readonly url: string;
@@ -20,37 +21,48 @@ const advice: Readonly<Record<number, string>> = {
   404: 'the URL is wrong, or the token cannot see the repository',
 };
 
-/** Sends JSON, and tries again after what may pass. Its errors quote neither the URL nor the answer: both may be secret. */
+interface Miss {
+  readonly reason: string;
+  readonly mayPass: boolean;
+  /** How long the server has asked us to wait. */
+  readonly restMs?: number | undefined;
+}
+
+/**
+ * Sends JSON, and tries again after what may pass. It waits out a rate limit, and so does the outbox behind it. Its errors
+ * quote neither the URL nor the answer: both may be secret.
+ */
 export async function post(message: Post, signal: AbortSignal): Promise<void> {
   for (let attempt = 0; ; attempt++) {
-    const outcome = await postOnce(message, signal);
-    if (typeof outcome === 'number' && outcome >= 200 && outcome < 300) return;
-    const pause = pausesMs[attempt];
-    if (typeof outcome === 'number' && (pause === undefined || !passing.has(outcome))) {
-      throw new Failure(
-        'report_failed',
-        `it answered HTTP ${outcome}${outcome in advice ? ` (${advice[outcome]})` : ''}`,
-      );
-    }
-    const mayGoOn = pause !== undefined && (await setTimeout(pause, true, { signal }).catch(() => false));
-    if (!mayGoOn)
-      throw new Failure('report_failed', typeof outcome === 'number' ? `it answered HTTP ${outcome}` : outcome);
+    const miss = await postOnce(message, signal);
+    if (miss === undefined) return;
+    const pause = miss.mayPass ? pausesMs[attempt] : undefined;
+    const mayGoOn = pause && (await setTimeout(miss.restMs ?? pause, true, { signal }).catch(() => false));
+    if (!mayGoOn) throw new Failure('report_failed', miss.reason);
   }
 }
 
-/** Gives the status, or why there is none. */
-function postOnce({ url, headers, body, ca }: Post, signal: AbortSignal): Promise<number | string> {
-  return send(
-    url,
-    {
-      method: 'POST',
-      headers: { 'content-type': 'application/json', ...headers },
-      body: JSON.stringify(body),
-      tls: { ca },
-      proxy: { tunnel: true },
-      timeout: attemptSeconds,
-      signal,
-    },
-    ({ statusCode }) => statusCode,
-  ).catch((error: unknown) => (signal.aborted ? 'it had not answered when gitroots stopped' : messageOf(error)));
+function postOnce({ url, headers, body, ca }: Post, signal: AbortSignal): Promise<Miss | undefined> {
+  const options = {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', ...headers },
+    body: JSON.stringify(body),
+    tls: { ca },
+    proxy: {},
+    timeout: attemptSeconds,
+    signal,
+  } as const;
+  return send(url, options, judge).catch((error: unknown) => ({
+    reason: signal.aborted ? 'it had not answered when gitroots stopped' : messageOf(error),
+    mayPass: true,
+  }));
+}
+
+async function judge(reply: Reply): Promise<Miss | undefined> {
+  const { statusCode: status } = reply;
+  if (status >= 200 && status < 300) return undefined;
+  const restMs = await restAskedBy(reply);
+  const why = restMs ? `its rate limit is reached, for another ${Math.ceil(restMs / 1000)} s` : advice[status];
+  const reason = `it answered HTTP ${status}${why ? ` (${why})` : ''}`;
+  return { reason, mayPass: restMs !== undefined || passing.has(status), restMs };
 }

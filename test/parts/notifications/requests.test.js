@@ -1,6 +1,8 @@
 import test from 'ava';
 import { chatText } from '../../../dist/parts/notifications/chat-text.js';
+import { Outbox } from '../../../dist/parts/notifications/outbox.js';
 import { post } from '../../../dist/parts/notifications/post.js';
+import { restAskedBy } from '../../../dist/parts/notifications/rate-limit.js';
 import { projectOn, statusRequest } from '../../../dist/parts/notifications/status-request.js';
 import { registerSecret } from '../../../dist/system/secrets.js';
 import { listener, never } from '../../support/listener.js';
@@ -85,4 +87,34 @@ test('a server that hangs is left when gitroots stops', async (t) => {
   await until(() => server.requests.length === 1);
   stop.abort();
   await t.throwsAsync(sent, { message: /had not answered/ });
+});
+
+test('at a rate limit, the status and those behind it wait for as long as the server asks', async (t) => {
+  const times = [];
+  const server = await listener(t, () => (times.push(performance.now()) === 1 ? [403, '', { 'retry-after': 1 }] : 201));
+  const outbox = new Outbox((reason) => t.fail(reason));
+  for (const name of ['a', 'b']) outbox.add(name, (signal) => post({ url: server.url, body: { name } }, signal));
+  await outbox.close(60_000);
+  t.deepEqual(
+    server.requests.map(({ body }) => body.name),
+    ['a', 'a', 'b'],
+  );
+  t.true(times[1] - times[0] > 990);
+});
+
+test("each of GitHub's ways to name a rate limit is told from a bad token", async (t) => {
+  const rest = (statusCode, headers, ...body) => restAskedBy({ statusCode, headers, body });
+  const date = new Date(1_000_000).toUTCString();
+  const used = (remaining) => ({ date, 'x-ratelimit-remaining': remaining, 'x-ratelimit-reset': '1090' });
+  t.is(await rest(403, used('0')), 90_000);
+  t.is(await rest(403, used('12'), '{"message":"You have exceeded a secondary rate limit."}'), 60_000);
+  t.is(await rest(403, used('12'), '{"message":"Resource not accessible by personal access token"}'), undefined);
+  t.is(await rest(429, { date, 'retry-after': new Date(1_005_000).toUTCString() }), 5000);
+  t.is(await rest(429, { 'retry-after': '999999' }), 3_600_000);
+
+  let count = 0;
+  const server = await listener(t, () => [403, '', { 'retry-after': ++count === 4 ? 7 : 0 }]);
+  await t.throwsAsync(post({ url: server.url, body: {} }, new AbortController().signal), {
+    message: 'it answered HTTP 403 (its rate limit is reached, for another 7 s)',
+  });
 });

@@ -74,8 +74,7 @@ function authorization(url: URL, config: ForgeConfig): string | undefined {
 
 function proxyFor(url: URL, { proxy }: ForgeConfig): HttpOptions['proxy'] {
   if (proxy === undefined && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname)) return undefined;
-  // Most proxies refuse a tunnel to a plain HTTP port.
-  return { url: proxy, tunnel: url.protocol === 'https:' };
+  return { url: proxy };
 }
 
 function retryAfterMs(header: string): number {
