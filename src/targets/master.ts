@@ -23,6 +23,8 @@ export interface Master {
   load?(layer: LayerInfo, context: RunContext): Promise<Folder>;
   /** Checks the merged layers and adds generated files. Throwing fails that environment alone. */
   finish?(manifest: Folder, build: Build, context: RunContext): Promise<Folder>;
+  /** Paths that `finish` writes anew for every generation. `diff` leaves them out. */
+  readonly stamped?: readonly string[];
   /** Why a symlink inside the environment may not lead from one path to the other, if it may not. */
   refuseLink?(from: string, to: string): string | undefined;
   /** Warnings about a switch from one tree to the other. `sizeOf` takes a file's id. */

@@ -37,6 +37,7 @@ const whoMay = {
   'GET /audit': readers,
   'GET /runs': readers,
   'GET /history': readers,
+  'GET /diff': readers,
   'GET /modules': readers,
   'GET /tasks': readers,
   'GET /plans': readers,

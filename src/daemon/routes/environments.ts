@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { text } from '../../config/fields.js';
 import type { Daemon } from '../state.js';
 import { flag, route, type Route } from '../../http/route.js';
+import { diffRoute } from './diff.js';
 import * as shapes from './shapes.js';
 import { answerWithRun, runAnswers } from './sync.js';
 
@@ -11,7 +12,8 @@ const which = {
 };
 const wait = flag.describe('Has no effect: this route always waits.');
 
-export function environmentRoutes({ engine }: Daemon): Route[] {
+export function environmentRoutes(daemon: Daemon): Route[] {
+  const { engine } = daemon;
   return [
     route({
       method: 'GET',
@@ -25,6 +27,7 @@ export function environmentRoutes({ engine }: Daemon): Route[] {
         body: engine.history(environment, target, caller),
       }),
     }),
+    diffRoute(daemon),
     route({
       method: 'POST',
       path: '/rollback',

@@ -24,6 +24,7 @@ export function createPuppetMaster(name: string, config: PuppetTarget, top: Conf
       return withDeployInfo(config.generate_types ? await withTypes(manifest, build) : manifest, build);
     },
     reviewModules: (before, after) => newDependencyProblems(before, after, top.tasks.basemodulepath),
+    stamped: ['.git', '.r10k-deploy.json'],
     notify: createNotify(config),
   };
 }
