@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
-import { createBus } from '../../dist/parts/fleet/bus.js';
+import { createBus, explain } from '../../dist/parts/fleet/bus.js';
 import { claim, hold, release } from '../../dist/parts/fleet/lease.js';
 import { isOldCluster } from '../../dist/parts/fleet/session.js';
 import { until } from '../support/scratch.js';
@@ -20,13 +20,15 @@ test.after.always(() => nats?.stop());
 const processes = (t, ...names) => processesOn(nats, t, ...names);
 
 /** One process on each of these nodes. */
-async function processesOn({ urls }, t, ...names) {
+async function processesOn({ urls, servers }, t, ...names) {
   const all = [];
   for (const [at, node] of names.entries()) {
     const fleet = { name: 'default', node, node_timeout: 120, servers: [urls[at % urls.length]] };
     const [self, bus] = [{ fleet, process: randomUUID() }, createBus(fleet, log)];
     t.teardown(() => bus.close());
-    const session = await until(() => bus.use(async (opened) => opened));
+    const session = await until(() => bus.use(async (opened) => opened)).catch(({ cause }) => {
+      throw new Error([explain(cause), ...servers.map((server) => server.log())].join('\n'));
+    });
     all.push({
       session,
       claim: (through = session) => claim(through, t.title, self, log),

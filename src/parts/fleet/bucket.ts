@@ -33,6 +33,8 @@ export interface Bucket {
 }
 
 export interface BucketOptions {
+  /** Its size, in an account that demands one. Elsewhere it has no limit, and so reserves no room. */
+  readonly mebibytes: number;
   readonly history?: number;
   /** After how many seconds an entry expires. */
   readonly ttl?: number;
@@ -50,7 +52,13 @@ export interface BucketOptions {
 export async function openBucket(manager: JetStreamManager, name: string, options: BucketOptions): Promise<Bucket> {
   const { history = 1, replicas } = options;
   const ttl = Math.round((options.ttl ?? 0) * 1000);
-  const kv = await new Kvm(manager.jetstream()).create(name, { history, ttl, replicas, allow_direct: false });
+  const create = (max_bytes?: number): Promise<KV> =>
+    new Kvm(manager.jetstream()).create(name, { history, ttl, replicas, allow_direct: false, max_bytes });
+  const kv = await create().catch((error: unknown) => {
+    if (error instanceof JetStreamApiError && error.code === maxBytesRequired)
+      return create(options.mebibytes * 2 ** 20);
+    throw error;
+  });
   const [stream, prefix] = [`KV_${name}`, `$KV.${name}.`];
   const { created, config, state } = await manager.streams.info(stream);
   if (options.enforce.ttl && config.max_age !== nanos(ttl)) {
@@ -114,6 +122,8 @@ export async function openBucket(manager: JetStreamManager, name: string, option
     },
   };
 }
+
+const maxBytesRequired = 10113;
 
 const lostRace: readonly number[] = [
   JetStreamApiCodes.StreamWrongLastSequence,

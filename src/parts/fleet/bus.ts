@@ -77,6 +77,8 @@ export function createBus(fleet: FleetConfig, log: Log, listen?: (node?: string)
 export function explain(error: unknown): string {
   const reason = redact(messageOf(error));
   if (error instanceof Unreachable) return `No NATS server takes the connection. ${reason}`;
+  if (/storage|maximum bytes|max bytes|number of streams/i.test(reason))
+    return `JetStream has no room for the fleet's buckets (${reason}). Raise the limits of its account, or of the bucket.`;
   return /peers|insufficient resources|replicas/i.test(reason)
     ? `JetStream cannot place the fleet's buckets (${reason}). Start its other servers, or lower fleet.replicas.`
     : `JetStream failed (${reason}). Check that it is on, open to this user, and that most of its servers are up.`;

@@ -1,10 +1,11 @@
-import { createConnection, isIP } from 'node:net';
+import { isIP } from 'node:net';
 import { connect, type NatsConnection } from '@nats-io/transport-node';
 import type { FleetConfig } from '../../config/sections/fleet.js';
 import { errorCode, messageOf } from '../../system/errors.js';
 import { Unreachable, address, hostOf, type Server, type Service } from '../../system/srv/service.js';
 import { serviceOfUrl } from '../../system/srv/url.js';
 import { readCredentials } from './credentials.js';
+import { awaitGreeting } from './greeting.js';
 
 const connectLimitMs = 3000;
 
@@ -63,13 +64,14 @@ function choiceOf(text: string): Choice {
 
 async function connectTo(server: Server, secure: boolean, name: string, fleet: FleetConfig): Promise<NatsConnection> {
   const { tls, ...credentials } = readCredentials(fleet);
-  // Without `host`, the client checks the certificate of an address against the name "localhost".
-  const checked = { ...tls, host: name };
+  // Without a name, the client checks the certificate of an address against the name "localhost".
+  const named = isIP(name) ? { host: name } : { servername: name };
+  const checked = secure || tls ? { ...tls, ...named } : undefined;
   try {
-    await greeted(server);
+    const greeting = await awaitGreeting(server, checked, connectLimitMs);
     return await connect({
       ...credentials,
-      ...((secure || tls) && { tls: checked }),
+      ...(checked && { tls: { ...checked, ...greeting } }),
       servers: address(server),
       name: `gitroots ${fleet.node}`,
       // The client's own resolver would pass over /etc/hosts.
@@ -77,19 +79,10 @@ async function connectTo(server: Server, secure: boolean, name: string, fleet: F
       noEcho: true,
       timeout: connectLimitMs,
       pingInterval: Math.max(1000, (fleet.node_timeout * 1000) / 10),
-      // The client's reconnect would never ask DNS again, and has the leak that `greeted` avoids.
+      // The client's reconnect would never ask DNS again, and has the leak that `awaitGreeting` avoids.
       reconnect: false,
     });
   } catch (error) {
     throw new Unreachable(`${address(server)}: ${messageOf(error) || errorCode(error)}.`, { cause: error });
   }
-}
-
-/** The client leaves its socket open when a server never greets it, and this process would then never end. */
-function greeted(server: Server): Promise<void> {
-  const socket = createConnection({ host: hostOf(server), port: server.port, timeout: connectLimitMs });
-  return new Promise<void>((resolve, reject) => {
-    socket.on('data', () => resolve()).on('error', reject);
-    for (const event of ['timeout', 'end']) socket.on(event, () => reject(new Error('no answer')));
-  }).finally(() => socket.destroy());
 }

@@ -15,7 +15,8 @@ export interface Link {
 
 export function createLink(bus: Bus, work: (session: Session) => Promise<void>, log: Log): Link {
   let trouble: string | undefined = 'It has not reached NATS yet.';
-  let warned = false;
+  /** The first reason is often a mere timeout, so each further one is logged too, once for each outage. */
+  const warned = new Set<string>();
   let joinedAt = 0;
   const inTurn = pLimit(1);
   let next: Promise<void> | undefined;
@@ -26,12 +27,14 @@ export function createLink(bus: Bus, work: (session: Session) => Promise<void>, 
       await bus.use(work);
       if (trouble === undefined) return;
       log.info('Joined the fleet.');
-      [trouble, warned, joinedAt] = [undefined, false, performance.now()];
+      [trouble, joinedAt] = [undefined, performance.now()];
+      warned.clear();
     } catch (error) {
       trouble = explain(error);
-      if (!warned) log.warn(`This node is alone, and deploys by itself. ${trouble}`, { code: 'fleet_alone' });
+      if (!warned.has(trouble))
+        log.warn(`This node is alone, and deploys by itself. ${trouble}`, { code: 'fleet_alone' });
       else log.debug(`Still alone. ${trouble}`);
-      warned = true;
+      warned.add(trouble);
     }
   }
 

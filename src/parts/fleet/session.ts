@@ -2,7 +2,8 @@ import { jetstreamManager } from '@nats-io/jetstream';
 import type { NatsConnection, ServerInfo } from '@nats-io/transport-node';
 import type { FleetConfig } from '../../config/sections/fleet.js';
 import type { Log } from '../../engine/part.js';
-import { openBucket, type Bucket, type Entry } from './bucket.js';
+import { messageOf } from '../../system/errors.js';
+import { openBucket, type Bucket, type BucketOptions, type Entry } from './bucket.js';
 import { decisionMessage, decode, keyOf, reportMessage, type Decision, type MemberReport } from './messages.js';
 import { replicate, type Replica } from './replica.js';
 
@@ -45,18 +46,20 @@ export async function openSession(
   const manager = await jetstreamManager(nats, { checkAPI: false, timeout });
   const replicas = fleet.replicas ?? (nats.info?.cluster ? 3 : 1);
   const enforce = { ttl: daemon, replicas: daemon && fleet.replicas !== undefined };
-  const open = (kind: string, options: { history?: number; ttl?: number } = {}): Promise<Bucket> =>
+  const open = (kind: string, options: Pick<BucketOptions, 'mebibytes' | 'history' | 'ttl'>): Promise<Bucket> =>
     openBucket(manager, `gitroots_${fleet.name}_${kind}`, {
       ...options,
       replicas,
       oldCluster: isOldCluster(nats.info),
       enforce,
+    }).catch((error: unknown) => {
+      throw new Error(`${messageOf(error)}, for the ${kind} bucket on ${nats.getServer()}`, { cause: error });
     });
   const [hints, pins, nodes, leases] = await Promise.all([
-    open('hints', { history: 64 }),
-    open('pins'),
-    open('nodes', { ttl: reportLifetime }),
-    open('leases', { ttl: fleet.node_timeout }),
+    open('hints', { mebibytes: 4, history: 64 }),
+    open('pins', { mebibytes: 4 }),
+    open('nodes', { mebibytes: 16, ttl: reportLifetime }),
+    open('leases', { mebibytes: 1, ttl: fleet.node_timeout }),
   ]);
   const decisionIn = (entry: Entry): Decision | undefined => {
     const inPlace = decisionMessage.refine(({ target, environment }) => keyOf(target, environment) === entry.key, {

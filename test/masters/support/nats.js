@@ -6,6 +6,9 @@ import { connect } from '@nats-io/transport-node';
 import { keyOf } from '../../../dist/parts/fleet/messages.js';
 import { freePort, scratch, until } from '../../support/scratch.js';
 
+/** Debian's is 2.9. */
+export const newNats = `${process.env.GITROOTS_TOOLS}/nats-new/bin/nats-server`;
+
 /** Starts a server that Debian keeps in sbin, and waits for `ready` in its log. `stop` waits for its end. */
 export async function startServer(program, args, ready) {
   const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` };
@@ -33,7 +36,7 @@ export async function startServer(program, args, ready) {
 }
 
 /** One real nats-server with JetStream, or a cluster of `count`. `settings` is more of its config file. */
-export async function startNats(t, { count = 1, settings = '' } = {}) {
+export async function startNats(t, { count = 1, settings = '', program = 'nats-server' } = {}) {
   const root = scratch(t);
   const ports = new Set();
   while (ports.size < 2 * count) ports.add(await freePort());
@@ -49,7 +52,7 @@ export async function startNats(t, { count = 1, settings = '' } = {}) {
       name,
       port,
       url: `nats://127.0.0.1:${port}`,
-      start: async () => void (running = await startServer('nats-server', ['-c', file], /Server is ready/)),
+      start: async () => void (running = await startServer(program, ['-c', file], /Server is ready/)),
       stop: (signal) => running?.stop(signal),
       signal: (signal) => running.signal(signal),
       log: () => running.log(),
