@@ -7,7 +7,9 @@ import type { Run } from '../sync/run.js';
 export function logRun(log: Log, run: Run): void {
   const common = { run: run.id, target: run.targets.join(',') };
   const changes = run.environments.filter(({ action }) => action !== 'unchanged');
-  for (const { name, action, branch, commit, generation, code, message, moved } of run.dry_run ? [] : changes) {
+  for (const { name, action, branch, commit, generation, code, message, moved, rolled_back } of run.dry_run
+    ? []
+    : changes) {
     const fields = {
       ...common,
       environment: name,
@@ -18,8 +20,8 @@ export function logRun(log: Log, run: Run): void {
       code,
       moved: moved?.map(describeMove),
     };
-    if (action === 'held') log.warn(message ?? `${name} held`, fields);
-    else if (action !== 'failed') log.info(`${name} ${action}`, fields); // A failure is among the errors.
+    if (action === 'held') log[code === 'frozen' ? 'info' : 'warn'](message ?? `${name} held`, fields);
+    else if (action !== 'failed') log.info(`${name} ${rolled_back ? 'rolled back' : action}`, fields); // A failure is among the errors.
   }
   // The warnings sum these up by environment.
   for (const drift of run.drift) log.debug('hand edit', { ...common, ...drift });

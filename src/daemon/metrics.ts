@@ -81,13 +81,20 @@ function readGauges({ state, parts }: Daemon, status: Status): Registry {
   const pending = gauge('gitroots_restart_owed', 'Whether the master is due a restart.', 'target');
   const errors = gauge('gitroots_target_errors', 'Errors of a whole target, such as a remote that is down.', 'target');
   const environments = gauge('gitroots_environments', 'Environments by state.', 'target', 'state');
+  const frozen = gauge('gitroots_frozen_environments', 'Environments that a freeze covers.', 'target');
   for (const { name: target, ...now } of status.targets) {
     success.set({ target }, seconds(now.last_success_at));
     pending.set({ target }, Number(now.restart_owed));
+    frozen.set({ target }, 0);
     errors.set({ target }, now.errors.length);
     for (const state of ['live', 'pinned', 'held', 'failed']) environments.set({ target, state }, 0);
   }
-  for (const { target, state } of status.environments) environments.inc({ target, state });
+  for (const { target, state, code, generation, ...one } of status.environments) {
+    frozen.inc({ target }, Number(one.frozen));
+    // A freeze is wanted, so it must not set off the alert for what is held.
+    if (!one.frozen || code !== 'frozen' || state !== 'held') environments.inc({ target, state });
+    else if (generation !== null) environments.inc({ target, state: 'live' });
+  }
   gauge('gitroots_config_ok', 'Whether the last reload of the config succeeded.').set(Number(!state.configError));
   gauge('gitroots_build_info', 'Always 1.', 'version').set({ version }, 1);
   // prom-client's default metrics would wake the idle daemon a hundred times a second.

@@ -7,6 +7,7 @@ import { listen } from '../http/server.js';
 import { startWebhooks } from './routes/webhooks.js';
 import { startParts } from '../parts/index.js';
 import { prepareStandby } from '../system/standby.js';
+import { watchFreezes } from '../triggers/freezes.js';
 import { startSchedule } from '../triggers/schedule.js';
 import { watchTargets } from '../triggers/watcher.js';
 import { describeWait } from '../engine/activity.js';
@@ -72,11 +73,13 @@ export async function serve(config: Config, signals: Signals): Promise<void> {
 
     const schedule = startSchedule(engine, log);
     const watcher = watchTargets(engine, log);
-    undo.push(() => Promise.all([schedule.stop(), watcher.stop()]));
+    const freezes = watchFreezes(engine, log);
+    undo.push(() => Promise.all([schedule.stop(), watcher.stop(), freezes.stop()]));
     const reloader = await startReloader(daemon, server, () => {
       log.setLevel(engine.config.log_level);
       schedule.update();
       watcher.update();
+      freezes.update();
     });
     undo.push(() => reloader.stop());
     undo.push(trimWhenQuiet(engine));

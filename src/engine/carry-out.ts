@@ -71,7 +71,9 @@ function causeOf(request: Request): Cause {
   const [triggers, hints] = [[...request.triggers], [...request.hints.values()]];
   const isManual = triggers.includes('cli') || triggers.includes('api');
   const isDryRun = hints.some(({ dryRun }) => dryRun);
-  return { id: request.id, triggers, hints, task: request.task?.type, isManual, isDryRun };
+  const { id, task } = request;
+  const actor = task && 'by' in task ? task.by?.name : undefined;
+  return { id, triggers, hints, task: task?.type, actor, isManual, isDryRun };
 }
 
 async function perform({ task }: Request, runner: Runner, onPin: OnPin): Promise<void> {

@@ -1,14 +1,16 @@
 import type { Config } from '../config/schema.js';
-import { findFormerHomes, nameHome, pinsOf, setPin } from '../store/index.js';
+import { addFreezeDecisions, findFormerHomes, freezeDecisionsOf, nameHome, pinsOf, setPin } from '../store/index.js';
 import { locked, type Context } from '../sync/context.js';
 
-/** A target with a new `dir` keeps its pins, or the commit that was rolled back would be live again. */
+/** A target with a new `dir` keeps its pins and freezes, or what they keep out would go live. */
 export async function carryPins(config: Config, context: Context): Promise<void> {
   const { target, cause, warn } = context;
   const { store } = target;
   const homes = findFormerHomes(config, store, target.name);
   if (homes === undefined) return;
-  for (const { isOwn, pins } of homes) {
+  for (const { isOwn, pins, stateFolder } of homes) {
+    const freezes = isOwn && !cause.isDryRun ? freezeDecisionsOf({ dir: stateFolder, stateFolder }) : [];
+    if (freezes.length > 0) await locked(context, () => addFreezeDecisions(store, freezes));
     for (const [environment, pin] of pins) {
       const isPinned = (): boolean => pinsOf(store).has(environment);
       if (isPinned()) continue;

@@ -13,18 +13,20 @@ import type { RestartGate } from '../sync/context.js';
 import type { Services } from '../sync/contexts.js';
 import { concernsGeneration, isPush } from '../sync/hints.js';
 import { JobList } from '../sync/job-list.js';
-import type { Hint, Run, Ticket } from '../sync/run.js';
+import type { Asker, Hint, Run, Ticket } from '../sync/run.js';
 import { openTarget, protectedGenerations, type Target } from '../sync/target.js';
 import { Activity, type Work } from './activity.js';
 import { Alarm } from './alarm.js';
 import { asFlags } from './audit/entry.js';
 import { Trail, syncAttempt, type Attempt } from './audit/trail.js';
 import { carryOut, type Outlets } from './carry-out.js';
-import type { Asker, Engine, EngineEvents } from './engine.js';
+import type { Engine, EngineEvents } from './engine.js';
 import { findEnvironment, type Found } from './find-environment.js';
+import { createFreezer } from './freezes/freezer.js';
 import { Queue, type Request, type Task } from './queue.js';
 import { remotesOf } from './remotes.js';
 import { combineRuns, idSeparator } from './results.js';
+import { Retries } from './retries.js';
 import { findRuns } from './run-log.js';
 import { tidyState } from './tidy.js';
 
@@ -33,6 +35,7 @@ interface Line {
   readonly queue: Queue;
   readonly jobs: JobList;
   readonly alarm: Alarm;
+  readonly retries: Retries;
 }
 
 /** How long a closing engine lets a restart go on. */
@@ -57,13 +60,14 @@ export function createEngine(initial: Config): Engine {
       queue: new Queue((request, endTurn) => start(name, request, endTurn)),
       jobs: new JobList(),
       alarm: new Alarm(() => followUp(name, { trigger: 'retry' })),
+      retries: new Retries((hint) => followUp(name, hint)),
     };
     lines.set(name, line);
     return line;
   }
 
   function start(target: string, request: Request, planned: () => void): Promise<void> {
-    const { queue, jobs, alarm } = lineOf(target);
+    const { queue, jobs, alarm, retries } = lineOf(target);
     const services: Services = {
       current: () => ({ config, mirrors, restartGate, target: targets.get(target) }),
       jobs,
@@ -76,7 +80,10 @@ export function createEngine(initial: Config): Engine {
     };
     const outlets: Outlets = {
       target,
-      publish: (run, isNews) => publish(request, run, isNews),
+      publish(run, isNews) {
+        retries.follow(run);
+        publish(request, run, isNews);
+      },
       onPin: (environment, pin) => events.emit('pin', { target, environment, pin }),
       wake: (at) => alarm.set(at),
       isBusy: () => queue.hasNewer(request),
@@ -111,7 +118,7 @@ export function createEngine(initial: Config): Engine {
   }
 
   /** The targets that a request is for. */
-  function select({ target, by, remotes }: Hint & Asker): string[] {
+  function select({ target, by, remotes }: Hint): string[] {
     const selected = selectTargets(visibleTo(config, by), target).map(([name]) => name);
     const uses = (name: string): boolean => remotesOf(targets.get(name)).some((remote) => remotes?.includes(remote));
     const users = remotes && selected.length > 1 ? selected.filter(uses) : [];
@@ -148,7 +155,28 @@ export function createEngine(initial: Config): Engine {
     });
   }
 
+  function sync(hint: Hint, names: readonly string[], attempt?: Attempt): Ticket {
+    const ticket = ask(names, (target) => {
+      const request = addHint(target, hint);
+      if (attempt) audit.note(hint, { ...attempt, target, run: request.id });
+      return request;
+    });
+    // The fleet is to sync no target that is closed to the actor.
+    for (const one of hint.by?.targets ? names.map((target) => ({ ...hint, target })) : [hint])
+      events.emit('hint', one);
+    return ticket;
+  }
+
   return {
+    ...createFreezer({
+      config: () => config,
+      targets: () => targets,
+      audit,
+      events,
+      stopping: stopping.signal,
+      sync: (hint) => sync(hint, select(hint)).done,
+      expectEnds: (target, ends) => lineOf(target).retries.expectEnds(ends),
+    }),
     get config() {
       return config;
     },
@@ -160,15 +188,7 @@ export function createEngine(initial: Config): Engine {
         if (hint.branch === undefined || isValidRef(`refs/heads/${hint.branch}`)) return select(hint);
         throw new UsageError('bad_branch', `"${hint.branch}" cannot be the name of a branch.`);
       });
-      const ticket = ask(names, (target) => {
-        const request = addHint(target, hint);
-        audit.note(hint, { ...attempt, target, run: request.id });
-        return request;
-      });
-      // The fleet is to sync no target that is closed to the actor.
-      for (const one of hint.by?.targets ? names.map((target) => ({ ...hint, target })) : [hint])
-        events.emit('hint', one);
-      return ticket;
+      return sync(hint, names, attempt);
     },
     findRun(id, by) {
       const ids = id.split(idSeparator, 100);
@@ -225,7 +245,7 @@ export function createEngine(initial: Config): Engine {
       stopping.abort(reason);
       const patience = setTimeout(() => killing.abort(reason), patienceMs);
       await Promise.all([...lines.values()].map(({ queue }) => queue.idle()));
-      for (const { alarm } of lines.values()) alarm.clear();
+      for (const { alarm, retries } of lines.values()) for (const timer of [alarm, retries]) timer.clear();
       clearTimeout(patience);
       audit.flush();
       mirrors.close();

@@ -1,12 +1,14 @@
 import type { EventEmitter } from 'node:events';
 import type { Actor } from '../config/actor.js';
 import type { Config } from '../config/schema.js';
+import type { FreezeDecision } from '../plan/freezes.js';
 import type { HistoryEntry, Pin } from '../store/index.js';
 import type { RestartGate } from '../sync/context.js';
-import type { Hint, Run, Ticket, Trigger } from '../sync/run.js';
+import type { Asker, Hint, Run, Ticket } from '../sync/run.js';
 import type { Work } from './activity.js';
 import type { AuditEntry } from './audit/entry.js';
 import type { Audit } from './audit/trail.js';
+import type { TargetFreeze } from './freezes/status.js';
 
 /**
  * What the command line, the routes and the optional parts can ask of the core. `create.ts` makes one. A call with `by`
@@ -17,7 +19,7 @@ export interface Engine {
   readonly events: EventEmitter<EngineEvents>;
   readonly audit: Audit;
   /** Queues a run and returns at once. Throws a `UsageError` for an unknown target or an impossible branch name. */
-  request(hint: Hint & Asker): Ticket;
+  request(hint: Hint): Ticket;
   /** A finished run, or word that it has not finished. */
   findRun(id: string, by?: Actor): Run | 'pending' | undefined;
   /** What is running or queued in this process. */
@@ -37,6 +39,14 @@ export interface Engine {
   unpin(environment: string, options: Asker): Promise<Run>;
   /** Takes over a pin, or its removal, that was decided elsewhere. It emits no `pin` event. */
   adoptPin(target: string, environment: string, pin: Pin | undefined): Ticket;
+  /** Once it resolves, nothing that it covers is switched or removed, except by a rollback or a repair. */
+  freeze(options: FreezeOptions): Promise<TargetFreeze[]>;
+  /** Ends freezes, and syncs. `readStatus` lists those in force. */
+  thaw(options: ThawOptions): Promise<Run & { readonly thawed: readonly TargetFreeze[] }>;
+  /** Takes over freezes and thaws that were decided elsewhere. It starts no run. */
+  adoptFreezes(target: string, decisions: readonly FreezeDecision[]): Promise<void>;
+  /** Reads the freezes again, as another process may have changed them. A sync follows the end of each. */
+  reviewFreezes(): void;
   /** Each restart, with its health check, runs inside this. If the gate throws, the restart stays pending. */
   gateRestarts(gate: RestartGate | undefined): void;
   /** Takes a new config and reads the templates again. If it throws, the old ones stay. */
@@ -55,6 +65,8 @@ export interface EngineEvents {
   waiting: [work: Work];
   /** An operator pinned or unpinned an environment here. */
   pin: [change: { target: string; environment: string; pin: Pin | undefined }];
+  /** A target's freezes may have changed. */
+  freeze: [target: string];
   /** This process has added to the audit trail. */
   audit: [entry: AuditEntry];
   /** Work outside any run has failed, such as a clean-up. */
@@ -66,11 +78,16 @@ export interface VerifyOptions extends Asker {
   readonly repair: boolean;
 }
 
-/** Who asks, how, and of which target. */
-export interface Asker {
-  readonly trigger: Trigger;
-  readonly by?: Actor | undefined;
-  readonly target?: string;
+export interface ThawOptions extends Asker {
+  readonly by: Actor;
+  /** Left out, or empty: all. */
+  readonly environments?: readonly string[];
+}
+
+export interface FreezeOptions extends ThawOptions {
+  readonly reason: string;
+  /** A duration, a date or a time, as typed. */
+  readonly until?: string;
 }
 
 export interface RollbackOptions extends Asker {

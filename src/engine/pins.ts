@@ -42,11 +42,17 @@ export async function adoptPin(runner: Runner, environment: string, pin: Pin | u
 }
 
 /** The pin that takes an environment to `to`, a generation or a commit, or else to its previous generation. */
-async function findPin({ environment: name, to, history }: RollbackTask, context: Context): Promise<Pin> {
+async function findPin({ environment: name, to, history, by }: RollbackTask, context: Context): Promise<Pin> {
   const { store } = context.target;
   const [last] = history;
   const pin = (branch: string, layers: readonly LayerInfo[]): Pin => {
-    return { branch, commit: layers[0]?.commit ?? '', layers, pinned_at: new Date().toISOString() };
+    return {
+      branch,
+      commit: layers[0]?.commit ?? '',
+      layers,
+      pinned_at: new Date().toISOString(),
+      ...(by && { pinned_by: by.name }),
+    };
   };
   if (to === undefined) {
     const entry = last?.action === 'removed' ? last : history.find(({ generation }) => generation === last?.previous);

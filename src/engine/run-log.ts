@@ -61,10 +61,10 @@ function summarize(store: Store, run: Run, { seen, sawAll, fetched, toldMaster, 
   // A rollback that was refused has changed nothing.
   const results = run.environments.filter(({ action }) => action !== 'failed' || task !== 'rollback');
   const troubles = results.filter(
-    ({ name, action, generation }) =>
+    ({ name, action, generation, waiting }) =>
       (action === 'failed' || action === 'held') &&
       (generation === null
-        ? action === 'held' || !liveIn(store, name)
+        ? (action === 'held' && waiting === undefined) || !liveIn(store, name)
         : generation === (liveIn(store, name)?.id ?? generation)),
   );
   // A repair says nothing of a branch.

@@ -3,8 +3,18 @@ import type { Config } from '../config/schema.js';
 import type { Problem } from '../system/errors.js';
 import type { LayerInfo } from '../plan/layer.js';
 import { directoryOf } from '../plan/naming.js';
-import { checkFormat, findLost, homeOf, readLive, readMasterState, readPins, storePath } from '../store/index.js';
+import {
+  checkFormat,
+  findLost,
+  freezesOf,
+  homeOf,
+  readLive,
+  readMasterState,
+  readPins,
+  storePath,
+} from '../store/index.js';
 import type { Generation } from '../store/index.js';
+import { withFreeze, type TargetFreeze } from './freezes/status.js';
 import { readRuns, readSummary } from './run-log.js';
 import { warningsIn } from '../sync/checks/findings.js';
 import type { EnvironmentResult, Run } from '../sync/run.js';
@@ -13,6 +23,7 @@ export interface Status {
   readonly ok: boolean;
   readonly targets: readonly TargetStatus[];
   readonly environments: readonly EnvironmentStatus[];
+  readonly freezes: readonly TargetFreeze[];
   /** Newest first, one for each target's share of a run, without their unchanged environments. */
   readonly runs: readonly Run[];
 }
@@ -35,6 +46,11 @@ export interface EnvironmentStatus {
   /** `failed` and `held` may still have a live generation: the last good one. */
   readonly state: 'live' | 'pinned' | 'held' | 'failed';
   readonly pinned: boolean;
+  readonly pinned_by?: string | undefined;
+  readonly pinned_at?: string;
+  readonly frozen: boolean;
+  /** The first layer's commit that is held back. */
+  readonly waiting?: string | undefined;
   readonly path: string;
   readonly generation: string | null;
   readonly commit: string | null;
@@ -60,6 +76,7 @@ export function readStatus(config: Config): Status {
     ok: targets.every(({ errors }) => errors.length === 0) && environments.every(({ state }) => state !== 'failed'),
     targets,
     environments,
+    freezes: each.flatMap(({ freezes }) => freezes),
     runs: each
       .flatMap(({ runs }) => runs)
       .sort((a, b) => (a.finished_at < b.finished_at ? 1 : -1))
@@ -74,20 +91,23 @@ function readTarget(config: Config, name: string, settings: Config['targets'][st
   const { troubled, ...summary } = readSummary(home);
   const pins = readPins(config, name);
   const warningsOf = 'checks' in settings && settings.checks !== 'off' ? warningsIn(home, name) : undefined;
+  const freezes = freezesOf(home).map((freeze) => ({ target: name, ...freeze }));
   const describe = (
     environment: string,
     branch: string,
     live?: Generation,
     trouble?: EnvironmentResult,
   ): EnvironmentStatus => {
-    const pinned = pins.has(environment) && (live !== undefined || trouble?.action === 'failed');
+    const pin = live !== undefined || trouble?.action === 'failed' ? pins.get(environment) : undefined;
+    const pinned = pin !== undefined;
     const problem = trouble?.code === 'pinned' ? undefined : trouble;
-    return {
+    const row: Omit<EnvironmentStatus, 'frozen'> = {
       target: name,
       name: environment,
       branch,
       state: problem?.action === 'failed' ? 'failed' : pinned ? 'pinned' : problem ? 'held' : 'live',
       pinned,
+      ...(pin && { pinned_by: pin.pinned_by, pinned_at: pin.pinned_at }),
       path: join(dir, directoryOf(environment)),
       generation: live?.id ?? null,
       commit: live?.commit ?? null,
@@ -96,8 +116,10 @@ function readTarget(config: Config, name: string, settings: Config['targets'][st
       live_at: live?.created_at ?? null,
       layers: live?.layers ?? [],
       ...(problem && { code: problem.code, message: problem.message }),
+      ...(problem?.waiting && { waiting: problem.waiting }),
       warnings: (live && warningsOf?.(live)) ?? [],
     };
+    return withFreeze(row, freezes);
   };
   const others = new Set(troubled.filter(({ code }) => code !== 'pinned'));
   const master = readMasterState(home);
@@ -119,5 +141,5 @@ function readTarget(config: Config, name: string, settings: Config['targets'][st
   const runs: Run[] = [];
   for (const run of readRuns(home)) if (runs.push(run) === recentRuns) break;
   const target: TargetStatus = { name, type, dir, ...summary, restart_owed: master.restart !== undefined };
-  return { target, environments, runs };
+  return { target, environments, freezes, runs };
 }

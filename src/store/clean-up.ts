@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { expire, type Retention } from './expire.js';
+import { addFreezeDecisions } from './freezes.js';
 import { betweenBuilds, collectContent, collectLeftovers } from './garbage.js';
 import type { Generation } from './generation.js';
 import { removeGeneration } from './generations.js';
@@ -24,6 +25,7 @@ export function cleanUp(store: Store, { signal, collect, next, ...retention }: C
   return inTurn(store, async () => {
     const { expired, unfinished, dueAt } = await store.lock.run(() => {
       mendPins(store);
+      addFreezeDecisions(store, []);
       return expire(store, retention);
     }, signal);
     const stillUnfinished = (): string[] => unfinished.filter((id) => readRecord(store.dir, id) === undefined);

@@ -25,6 +25,8 @@ export interface Generation {
   readonly pool: string;
   readonly created_at: string;
   readonly trigger: string;
+  /** Who asked for it, if anybody did. */
+  readonly actor?: string | undefined;
   readonly run: string;
   /** The generation that a rollback returns to. */
   readonly previous?: string;

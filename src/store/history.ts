@@ -13,6 +13,7 @@ export interface HistoryEntry {
   readonly action: 'created' | 'updated' | 'removed';
   /** A hint's trigger, or `rollback`. */
   readonly trigger: string;
+  readonly actor?: string | undefined;
   readonly run: string;
   readonly generation: string;
   readonly branch: string;
@@ -58,6 +59,7 @@ export function addHistory(home: Home, old: Generation | undefined, next: Genera
 /** Of a removal. */
 export interface Cause {
   readonly trigger: string;
+  readonly actor: string | undefined;
   readonly run: string;
 }
 
@@ -69,6 +71,7 @@ function entryOf(generation: Generation, last: HistoryEntry | undefined): Histor
     at: created_at,
     action,
     trigger,
+    actor: generation.actor,
     run,
     generation: id,
     branch,

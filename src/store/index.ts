@@ -9,6 +9,7 @@ export { copyTree } from './copy.js';
 export { threads } from './disk/threads.js';
 export { editFinder, type Edit } from './edits.js';
 export { findFormerHomes, nameHome } from './former-homes.js';
+export { addFreezeDecisions, freezeDecisionsOf, freezesFile, freezesOf } from './freezes.js';
 export type { Generation } from './generation.js';
 export { retainedGenerations } from './generations.js';
 export { readHistory, type HistoryEntry } from './history.js';

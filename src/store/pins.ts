@@ -8,6 +8,8 @@ export interface Pin {
   readonly commit: string;
   readonly layers: readonly LayerInfo[];
   readonly pinned_at: string;
+  /** Absent in a pin of release 0.1.0. */
+  readonly pinned_by?: string | undefined;
 }
 
 const fileName = 'pins.json';

@@ -13,6 +13,8 @@ export interface Cause {
   readonly hints: readonly Hint[];
   /** Set for work other than following git. */
   readonly task: 'verify' | 'tidy' | 'rollback' | 'unpin' | 'adopt-pin' | undefined;
+  /** Who asked for the task. */
+  readonly actor?: string | undefined;
   /** A person asked: nothing waits for an interval, and what failed before is tried again. */
   readonly isManual: boolean;
   readonly isDryRun: boolean;

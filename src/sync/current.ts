@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
+import { freezeHold } from '../plan/freezes.js';
 import type { LayerInfo } from '../plan/layer.js';
 import { directoryOf } from '../plan/naming.js';
 import { commitOf, isValidRef } from '../plan/refs.js';
-import { linkOf, liveIn, occupantOf, pinsOf, type Generation } from '../store/index.js';
+import { freezesOf, linkOf, liveIn, occupantOf, pinsOf, type Generation } from '../store/index.js';
 import type { JobContext } from './context.js';
 import { Outdated, type Candidate, type Job } from './values.js';
 
 /**
- * Throws `Outdated` unless the config, the link and the pin are what the job was planned on, and no branch that it
+ * Throws `Outdated` unless the config, the link, the pin and the freeze are what the job was planned on, and no branch that it
  * would move has been seen to move again. Gives true if one has, but the job is overdue and goes on.
  */
 export function requireCurrent(job: Job, layers: readonly LayerInfo[], context: JobContext): boolean {
@@ -16,6 +17,7 @@ export function requireCurrent(job: Job, layers: readonly LayerInfo[], context: 
   const link = linkOf(occupantOf(store, job.name));
   if (!context.isCurrent() || link !== job.link || !isDeepStrictEqual(pin, job.pin)) throw new Outdated();
   if (job.reason !== 'branch') return false;
+  if (!isDeepStrictEqual(freezeHold(freezesOf(store), job.name), job.frozen)) throw new Outdated();
 
   let isBehind = false;
   for (const { remote, ref, commit } of layers) {

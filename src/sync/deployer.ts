@@ -10,7 +10,7 @@ import { deploy, findJobs } from './pipeline.js';
 import type { Report } from './report.js';
 import { reviewModules } from './steps/review-modules.js';
 import type { Telling } from './telling.js';
-import { Outdated, type Job, type Outcome, type Result } from './values.js';
+import { Outdated, type Held, type Job, type Outcome, type Result } from './values.js';
 
 const mostPlans = 10;
 /** After this many, the disk is full whatever we do. */
@@ -101,6 +101,10 @@ export class Deployer {
       const outcome = await services.jobs.run(job, context.signal, (turn) =>
         deployInTurn(job, this.contextOf(job, turn, context)),
       );
+      if (outcome.action === 'held') {
+        report.add({ results: [await describeHold(job, outcome, context)] });
+        return false;
+      }
       report.add({ results: [describe(job, outcome)] });
       if (outcome.switchedAt === undefined || outcome.live === undefined) return false;
       this.switched.push(outcome.live);
@@ -147,10 +151,12 @@ export class Deployer {
   }
 }
 
-async function deployInTurn(job: Job, context: JobContext): Promise<Outcome> {
+async function deployInTurn(job: Job, context: JobContext): Promise<Outcome | Held> {
   await context.watch({ step: 'queue', isQueued: true, waitingFor: 'other environments' }, () => context.turn.enter());
   try {
-    return await deploy(job, context);
+    const outcome = await deploy(job, context);
+    if (outcome.action === 'held') requireCurrent(job, job.layers, context);
+    return outcome;
   } catch (error) {
     // The failure of what has been replaced is no news.
     context.signal.throwIfAborted();
@@ -170,9 +176,15 @@ function describe(job: Job, { action, live, commit, moved = live?.moved, switche
       ...details,
       ...(switchedAt && { live_at: switchedAt }),
       ...(action !== 'unchanged' && { moved }),
+      ...(switchedAt && job.reason === 'pin' && moved?.length && { rolled_back: true }),
     });
   const message = `It is pinned. Run "gitroots unpin ${job.name}" to follow its branch again.`;
   return resultOf(job, 'held', { ...details, code: 'pinned', message });
+}
+
+async function describeHold(job: Job, { code, message, retryAt }: Held, context: Context): Promise<Result> {
+  const moved = job.live && (await findMoves(context, sourcesOf(job.live.layers), sourcesOf(job.layers)));
+  return resultOf(job, 'held', { code, message, retry_at: retryAt, waiting: job.layers[0]?.commit, moved });
 }
 
 function resultOf({ name, branch, layers, live }: Job, action: Result['action'], details: Partial<Result>): Result {

@@ -18,6 +18,15 @@ export function standsAlone({ dryRun, adopt, forcePrune }: Hint): boolean {
   return Boolean(dryRun || adopt || forcePrune);
 }
 
+/** Who is behind a change to these layers: whoever pushed one of their refs, or else asked without naming any. */
+export function actorOf(hints: readonly Hint[], layers: readonly LayerInfo[]): string | undefined {
+  const asked = hints.filter(({ by }) => by !== undefined);
+  const push = asked.findLast((hint) =>
+    layers.some((layer) => concerns(hint, layer.remote ?? '') && hint.refs?.includes(layer.ref ?? '')),
+  );
+  return (push ?? asked.findLast(({ refs }) => refs === undefined))?.by?.name;
+}
+
 /** What these hints ask to fetch of one remote. */
 export function refsToFetch(hints: readonly Hint[], remote: string, sources: readonly Source[]): 'all' | string[] {
   const refs = new Set<string>();

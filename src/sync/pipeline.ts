@@ -1,4 +1,4 @@
-import { readSnapshot } from '../store/index.js';
+import { freezesOf, readSnapshot } from '../store/index.js';
 import type { Context, JobContext } from './context.js';
 import { claim } from './current.js';
 import { rehearse } from './manifest.js';
@@ -15,23 +15,24 @@ import { restart } from './steps/restart.js';
 import { review } from './steps/review.js';
 import { stage } from './steps/stage.js';
 import { switchLive } from './steps/switch.js';
-import type { Job, Outcome, Plan, Scope } from './values.js';
+import type { Held, Job, Outcome, Plan, Scope } from './values.js';
 
 /** First, once for a run. */
 export async function findJobs(scope: Scope, context: Context): Promise<Plan> {
   const sources = await fetch(scope, context);
   return context.watch({ step: 'plan', waitingFor: 'the plan' }, () => {
     const snapshot = readSnapshot(context.target.store);
-    return plan(context.target, scope, withLatestRefs(sources, context), snapshot);
+    return plan(context.target, scope, withLatestRefs(sources, context), snapshot, freezesOf(context.target.store));
   });
 }
 
 /** Then each job by itself. If a step throws, the environment stays as it is. */
-export async function deploy(job: Job, context: JobContext): Promise<Outcome> {
+export async function deploy(job: Job, context: JobContext): Promise<Outcome | Held> {
   const candidate = await resolve(job, context);
   if (candidate.fingerprint === job.live?.fingerprint && job.reason !== 'repair')
     return { action: 'unchanged', live: job.live };
-  await gate(candidate, context);
+  const verdict = await gate(candidate, context);
+  if (verdict !== 'pass') return { action: 'held', ...verdict };
   if (context.cause.isDryRun) return rehearse(candidate, context);
   const builtByAnother = await claim(candidate, context);
   if (builtByAnother) return { action: 'unchanged', live: builtByAnother };

@@ -1,12 +1,16 @@
 import { z } from 'zod';
+import type { Actor } from '../config/actor.js';
 import type { Move } from '../plan/moved.js';
 import type { Problem } from '../system/errors.js';
 
-export type Trigger = 'webhook' | 'schedule' | 'startup' | 'api' | 'cli' | 'drift' | 'retry' | 'reload' | 'fleet';
+export type Trigger =
+  'webhook' | 'schedule' | 'startup' | 'api' | 'cli' | 'drift' | 'retry' | 'reload' | 'fleet' | 'thaw';
 
 /** A reason to look at git. It never says what to deploy. With only a trigger, it asks for a full resync. */
 export interface Hint {
   readonly trigger: Trigger;
+  /** Absent for what gitroots does by itself. */
+  readonly by?: Actor | undefined;
   /** Only this target. */
   readonly target?: string;
   /** Only what uses these remotes, spelled as `Engine.remotes()` gives them. */
@@ -19,6 +23,9 @@ export interface Hint {
   readonly adopt?: boolean;
   readonly forcePrune?: boolean;
 }
+
+/** Who asks, how, and of which target. */
+export type Asker = Pick<Hint, 'trigger' | 'by' | 'target'>;
 
 // These shapes are both the types below and the schemas of the OpenAPI file.
 
@@ -59,7 +66,13 @@ const environmentShape = z.object({
   remote: z.string().optional(),
   /** When it was switched. */
   live_at: time.optional(),
-  moved: z.array(moveShape).optional().describe('The layers that moved. For `failed`, the sources that were to move.'),
+  moved: z
+    .array(moveShape)
+    .optional()
+    .describe('The layers that moved. For `failed` and `held`, the sources that were to move.'),
+  rolled_back: z.boolean().optional().describe('True if it was switched to a pin.'),
+  waiting: z.string().optional().describe("For `held`: the first layer's commit that waits."),
+  retry_at: time.optional().describe('For `held`: when a daemon looks at it again.'),
   code: z.string().optional(),
   message: z.string().optional(),
 });

@@ -1,4 +1,5 @@
 import { planEnvironments, type EnvironmentPlan, type SourceState } from '../plan/environments.js';
+import { freezeHold, type Freeze } from '../plan/freezes.js';
 import { directoryOf } from '../plan/naming.js';
 import { guardRemovals } from '../plan/prune-guard.js';
 import type { Snapshot } from '../store/index.js';
@@ -42,6 +43,12 @@ export function guard(target: Target, unwanted: readonly Unwanted[], snapshot: S
     .map(({ name, generation }) => ({ name, isProtected: isProtected(target, name, generation?.isDefault ?? false) }));
   const ours = [...snapshot.occupants.values()].filter(({ kind }) => kind !== 'foreign');
   return guardRemovals(removals, ours.length - (unwanted.length - removals.length));
+}
+
+/** How a removal is held, if its environment is frozen. */
+export function frozenRemoval(one: Unwanted, freezes: readonly Freeze[]): Result | undefined {
+  const hold = freezeHold(freezes, one.name);
+  return hold && removalResult(one, { code: hold.code, message: `Its branch is gone, but it stays. ${hold.message}` });
 }
 
 /** With a reason it is held, and without one removed. */

@@ -62,6 +62,8 @@ export interface Job extends Environment {
   /** The generation that its link names, whole or not. */
   readonly link: string | undefined;
   readonly pin: Pin | undefined;
+  /** Set if it follows its branch, and is frozen. */
+  readonly frozen?: Hold | undefined;
 }
 
 /** A job with all that shapes its tree. */
@@ -75,6 +77,21 @@ export interface Candidate {
   readonly earlier: HistoryEntry | undefined;
   /** What was live once needs no checks. */
   readonly wasLive: boolean;
+}
+
+/** Why a sound candidate may not go live yet. */
+export interface Hold {
+  readonly code: string;
+  readonly message: string;
+  /** When a daemon is to look again, as an ISO time. Without it, the next hint or resync does. */
+  readonly retryAt?: string | undefined;
+}
+
+/** What the gate says. Like any step, it fails by throwing a `Failure`. */
+export type Verdict = 'pass' | Hold;
+
+export interface Held extends Hold {
+  readonly action: 'held';
 }
 
 /** How a job has ended well. */

@@ -22,6 +22,7 @@ export function define(program: Command): void {
         one.at.replace(/\.\d+Z$/, 'Z'),
         one.action,
         one.trigger,
+        one.actor ?? '-',
         one.generation,
         one.commit.slice(0, 12),
         one.subject,
@@ -31,6 +32,8 @@ export function define(program: Command): void {
         const all = action === 'updated' ? (moved ?? movedLayers(history[at + 1]?.layers ?? layers, layers)) : [];
         return all.filter(({ to }) => to !== commit).map(describeMove);
       });
-      print(table([['TIME', 'ACTION', 'TRIGGER', 'GENERATION', 'COMMIT', 'SUBJECT'], ...rows], [[], ...moves]));
+      print(
+        table([['TIME', 'ACTION', 'TRIGGER', 'ACTOR', 'GENERATION', 'COMMIT', 'SUBJECT'], ...rows], [[], ...moves]),
+      );
     });
 }

@@ -3,6 +3,7 @@ import { selectTargets } from '../../config/select-targets.js';
 import { readStatus, type Status } from '../../engine/status.js';
 import { becomeOwnerOf } from '../identity.js';
 import { age, print, printJson, table } from '../output.js';
+import { freezeLine } from '../../engine/freezes/status.js';
 import { configOf, examples } from '../program.js';
 
 export function define(program: Command): void {
@@ -30,7 +31,7 @@ async function status(
   (json ? printJson : printStatus)(readStatus({ ...config, targets }));
 }
 
-function printStatus({ targets, environments }: Status): void {
+function printStatus({ targets, environments, freezes }: Status): void {
   const rows = environments.map((one) => [
     one.target,
     one.name,
@@ -48,6 +49,13 @@ function printStatus({ targets, environments }: Status): void {
       last_run_at === null ? 'no run yet. Run "gitroots sync"' : `last run ${age(last_run_at)} ago, ${success}`;
     print(`${name}: ${runs}${restart_owed ? '; a restart is pending' : ''}.`);
   }
-  for (const { message } of [...targets.flatMap(({ errors }) => errors), ...environments]) if (message) print(message);
+  for (const freeze of freezes) print(freezeLine(freeze));
+  for (const { message } of targets.flatMap(({ errors }) => errors)) print(message);
+  for (const { target, name, frozen, code, message, waiting, pinned_by } of environments) {
+    if (pinned_by) print(`${target}/${name} is pinned by ${pinned_by}.`);
+    if (frozen && code === 'frozen') {
+      if (waiting) print(`${target}/${name}: ${waiting.slice(0, 12)} waits for the thaw.`);
+    } else if (message) print(message);
+  }
   for (const { message } of environments.flatMap(({ warnings }) => warnings)) print(`warning: ${message}`);
 }

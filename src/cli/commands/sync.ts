@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import type { Run } from '../../sync/run.js';
+import { strictly } from '../../sync/strict.js';
 import { UsageError } from '../../system/errors.js';
 import { printRun } from '../print-run.js';
 import { configOf, examples } from '../program.js';
@@ -10,6 +12,7 @@ interface Options {
   dryRun?: boolean;
   adopt?: boolean;
   forcePrune?: boolean;
+  strict?: boolean;
   json?: boolean;
   server?: string;
   tokenFile?: string;
@@ -25,6 +28,7 @@ export function define(program: Command): void {
     .option('--dry-run', "show the plan and the config file's diff, and change nothing")
     .option('--adopt', 'move aside what is in the way and was not made by gitroots')
     .option('--force-prune', 'remove environments that the prune guard holds')
+    .option('--strict', 'exit 1 if anything that was asked for is held, as by a freeze or a pin')
     .option('--json', 'print the run as JSON')
     .option('--server <url>', 'have that daemon do it; http+srv://DOMAIN finds one by DNS SRV')
     .option('--token-file <file>', 'with --server: its API token (default: $GITROOTS_API_TOKEN, or the config)')
@@ -40,10 +44,11 @@ export function define(program: Command): void {
     .action(sync);
 }
 
-async function sync({ json, server, tokenFile, fleet, ...hint }: Options, command: Command): Promise<void> {
+async function sync({ json, strict, server, tokenFile, fleet, ...hint }: Options, command: Command): Promise<void> {
+  const print = (run: Run): void => printRun(strict ? strictly(run) : run, { json });
   if (server !== undefined) {
     const { syncOnServer } = await import('../remote-sync.js');
-    return printRun(await syncOnServer(server, { ...hint, fleet, tokenFile }, () => configOf(command)), { json });
+    return print(await syncOnServer(server, { ...hint, fleet, tokenFile }, () => configOf(command)));
   }
   if (fleet || tokenFile !== undefined)
     throw new UsageError('bad_usage', '--fleet and --token-file need --server URL.');
@@ -51,7 +56,7 @@ async function sync({ json, server, tokenFile, fleet, ...hint }: Options, comman
   await withEngine(
     command,
     async (engine) => {
-      printRun(await engine.request({ trigger: 'cli', by: user, ...hint }).done, { json });
+      print(await engine.request({ trigger: 'cli', by: user, ...hint }).done);
       if (!hint.dryRun && isTidyDue(engine.config))
         await engine.tidy().catch((error: unknown) => engine.events.emit('trouble', error));
     },

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import type { DaemonState } from '../state.js';
 import { version } from '../version.js';
 import type { Problem } from '../../system/errors.js';
+import { freezeLine } from '../../engine/freezes/status.js';
 import type { Cell, Table } from '../../engine/part.js';
 import type { HistoryEntry } from '../../store/index.js';
 import type { EnvironmentStatus, Status, TargetStatus } from '../../engine/status.js';
@@ -68,16 +69,21 @@ function frame(status: Status, { synced, configError, configWarning }: DaemonSta
   const notices = [
     ...notice('bad', 'The config was not reloaded. The last good one stays.', configError),
     ...notice('warn', 'Part of the config is not in force.', configWarning),
+    ...status.freezes.map((one) => ({ tone: 'note', title: 'Freeze', message: freezeLine(one) })),
     ...status.targets.flatMap(({ name, errors }) => errors.flatMap((error) => notice('bad', name, error))),
   ];
   const waiting =
     configWarning !== undefined ||
     status.targets.some((target) => target.restart_owed) ||
-    status.environments.some(({ state, warnings }) => state === 'held' || warnings.length > 0);
+    status.environments.some(
+      ({ state, code, frozen, warnings }) =>
+        (state === 'held' && !(frozen && code === 'frozen')) || warnings.length > 0,
+    );
   let verdict = { tone: 'good', text: 'In sync' };
   if (!synced) verdict = { tone: 'note', text: 'Starting' };
   else if (!status.ok || configError) verdict = { tone: 'bad', text: 'Failing' };
   else if (waiting) verdict = { tone: 'warn', text: 'Needs a look' };
+  else if (status.freezes.length > 0) verdict = { tone: 'note', text: 'Frozen' };
   return { host: hostname(), version, verdict, notices };
 }
 

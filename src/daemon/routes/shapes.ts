@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { workShape } from '../../engine/activity.js';
+import { freezeShape } from '../../engine/freezes/status.js';
 import { moveShape, problemShape, runShape } from '../../sync/run.js';
 
 // What the routes answer, for the OpenAPI file. A test holds real answers to these.
@@ -35,6 +36,7 @@ export const historyEntry = z
     at: time,
     action: z.enum(['created', 'updated', 'removed']),
     trigger: z.string(),
+    actor: z.string().optional().describe('Who asked for it, if anybody did.'),
     run: z.string(),
     generation: z.string(),
     branch: z.string(),
@@ -77,6 +79,10 @@ export const status = z
         branch: z.string(),
         state: z.enum(['live', 'pinned', 'held', 'failed']),
         pinned: z.boolean(),
+        pinned_by: z.string().optional(),
+        pinned_at: time.optional(),
+        frozen: z.boolean(),
+        waiting: z.string().optional().describe("The first layer's commit that is held back."),
         path: z.string(),
         generation: maybe,
         commit: maybe,
@@ -88,6 +94,7 @@ export const status = z
         warnings: z.array(problemShape).describe('What is wrong with the code that is live.'),
       }),
     ),
+    freezes: z.array(freezeShape),
     runs: z.array(run).describe('Newest first, without their unchanged environments.'),
   })
   .meta({ id: 'Status', description: 'Optional parts, such as the fleet, add fields of their own.' });

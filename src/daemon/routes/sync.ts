@@ -3,6 +3,7 @@ import { text } from '../../config/fields.js';
 import type { Daemon } from '../state.js';
 import { UsageError } from '../../system/errors.js';
 import type { Run } from '../../sync/run.js';
+import { strictly } from '../../sync/strict.js';
 import { requireRole } from '../../http/roles.js';
 import { HttpError, flag, refusal, route, type Answer, type Route } from '../../http/route.js';
 import * as shapes from './shapes.js';
@@ -39,14 +40,20 @@ export function syncRoutes({ engine, parts }: Daemon): Route[] {
         dry_run: flag.describe('Show what would change, and change nothing.'),
         adopt: flag.describe('Move aside directories that are in the way.'),
         force_prune: flag.describe('Remove environments that the prune guard holds.'),
+        strict: flag.describe('With `wait`: fail if anything that was asked for is held.'),
         fleet: flag.describe('With `wait`: also wait for every live node of the fleet.'),
       }),
       answers: { ...runAnswers, 202: { description: 'The run is queued.', schema: shapes.accepted } },
-      async handle({ parameters: { target, branch, wait, fleet, adopt, dry_run, force_prune }, caller, signal }) {
+      async handle({
+        parameters: { target, branch, wait, strict, fleet, adopt, dry_run, force_prune },
+        caller,
+        signal,
+      }) {
         if (adopt || force_prune) requireRole(caller, 'admin', adopt ? 'adopt' : 'force_prune');
         if (fleet && (!wait || dry_run)) {
           throw new UsageError('invalid_parameter', '"fleet" needs wait=true, and does not go with dry_run.');
         }
+        if (strict && !wait) throw new UsageError('invalid_parameter', '"strict" needs wait=true.');
         const ticket = engine.request({
           trigger: 'api',
           by: caller,
@@ -57,7 +64,7 @@ export function syncRoutes({ engine, parts }: Daemon): Route[] {
           forcePrune: force_prune,
         });
         if (!wait) return accepted(ticket.id);
-        const run = await ticket.done;
+        const run = strict ? strictly(await ticket.done) : await ticket.done;
         return fleet ? withFleet(run, signal) : answerWithRun(run);
       },
     }),

@@ -1,7 +1,7 @@
 import type { Actor } from '../../config/actor.js';
 import type { Config } from '../../config/schema.js';
 import { shortName } from '../../plan/refs.js';
-import type { Hint } from '../../sync/run.js';
+import type { Asker, Hint } from '../../sync/run.js';
 import { Failure, UsageError, messageOf } from '../../system/errors.js';
 import { asFlags, stranger, type AuditEntry, type AuditQuery, type Deed } from './entry.js';
 import { appendEntry, readAudit, toEntry } from './files.js';
@@ -16,8 +16,6 @@ export interface Audit {
 
 /** What is asked for, without who asks. */
 export type Attempt = Omit<Deed, 'actor' | 'trigger'>;
-
-type Asker = Pick<Hint, 'trigger' | 'target'> & { readonly by?: Actor | undefined };
 
 interface Events {
   emit(event: 'audit', entry: AuditEntry): void;

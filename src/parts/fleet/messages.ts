@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { identifier, innerPath } from '../../config/fields.js';
 import type { Log } from '../../engine/part.js';
+import { directoryOf } from '../../plan/naming.js';
 import { digest } from '../../system/digest.js';
 import { parseJson } from '../../system/files.js';
 import type { Entry } from './bucket.js';
@@ -39,11 +40,30 @@ const layer = z.object({
 export const decisionMessage = z.object({
   target: identifier,
   environment: word.refine((name) => !name.startsWith('.')),
-  pin: z.object({ branch: word, commit, layers: z.array(layer).min(1).readonly(), pinned_at: time }).nullable(),
+  pin: z
+    .object({
+      branch: word,
+      commit,
+      layers: z.array(layer).min(1).readonly(),
+      pinned_at: time,
+      pinned_by: z.string().optional(),
+    })
+    .nullable(),
   /** The target's remotes, in order, as the node that decided spells them. */
   sources: z.array(z.string()),
   node: z.string(),
   at: time,
+});
+
+/** A freeze or a thaw. It shares the bucket of pins, which a fleet's NATS user may already use. */
+export const freezeMessage = z.object({
+  target: identifier,
+  decision: z.object({
+    environment: word.nullable(),
+    freeze: z.object({ reason: z.string(), until: time.nullable() }).nullable(),
+    by: z.string(),
+    at: time,
+  }),
 });
 
 /** What a node has live. */
@@ -53,7 +73,14 @@ export const reportMessage = z.object({
   /** The revision up to which it has finished the run of every hint. */
   done: z.int(),
   targets: z.array(
-    z.object({ name: z.string(), last_run_at: time.nullable(), restart_owed: z.boolean(), errors: z.array(problem) }),
+    z.object({
+      name: z.string(),
+      last_run_at: time.nullable(),
+      restart_owed: z.boolean(),
+      errors: z.array(problem),
+      /** Whether any freeze is in force. A release that knows no freezes leaves it out. */
+      frozen: z.boolean().optional(),
+    }),
   ),
   environments: z.array(
     z.object({
@@ -74,6 +101,7 @@ export const leaseMessage = z.object({ node: z.string(), state: z.enum(['asking'
 
 export type HintMessage = z.output<typeof hintMessage>;
 export type Decision = z.output<typeof decisionMessage>;
+export type FreezeMessage = z.output<typeof freezeMessage>;
 export type MemberReport = z.output<typeof reportMessage>;
 export type Lease = z.output<typeof leaseMessage>;
 
@@ -90,6 +118,13 @@ export function decode<T extends z.ZodType>(schema: T, entry: Entry | undefined,
 /** NATS keys take few characters, and branch names many. The digest keeps apart what the readable part does not. */
 export function keyOf(...names: readonly string[]): string {
   return [...names.map((name) => name.replace(/[^\w-]/g, '_').slice(0, 64)), digest(names, 16)].join('.');
+}
+
+/** No pin's key starts like this. */
+export const freezePrefix = 'freeze=';
+
+export function freezeKey(target: string, environment: string | null): string {
+  return freezePrefix + keyOf(target, environment === null ? '*' : directoryOf(environment));
 }
 
 /** Easy to type, for taking a retired node off the list. A node's name never holds `=`. */

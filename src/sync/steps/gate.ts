@@ -4,11 +4,16 @@ import type { JobContext } from '../context.js';
 import { repositoryOf } from '../layers.js';
 import { findRejection, refusersOf } from '../rejections.js';
 import { sourceOf } from '../target.js';
-import type { Candidate } from '../values.js';
+import type { Candidate, Verdict } from '../values.js';
 import { checkWay } from '../way.js';
 
-/** Throws for all that keeps a candidate out and needs no tree. A dry run gets this far too. */
-export async function gate(candidate: Candidate, context: JobContext): Promise<void> {
+/** Judges a candidate on all that needs no tree. A fault goes before a hold. A dry run gets this far too. */
+export async function gate(candidate: Candidate, context: JobContext): Promise<Verdict> {
+  await requireSound(candidate, context);
+  return candidate.job.frozen ?? 'pass';
+}
+
+async function requireSound(candidate: Candidate, context: JobContext): Promise<void> {
   const { job, layers, fingerprint, wasLive } = candidate;
   const { target, cause } = context;
   const { signed_by } = target.config;

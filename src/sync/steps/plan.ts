@@ -1,4 +1,5 @@
 import type { Wanted } from '../../plan/environments.js';
+import { freezeHold, type Freeze } from '../../plan/freezes.js';
 import { directoryOf } from '../../plan/naming.js';
 import { shortName } from '../../plan/refs.js';
 import type { Snapshot } from '../../store/index.js';
@@ -7,7 +8,7 @@ import { touches } from '../hints.js';
 import { branchJob, layersOf, lostDrift, pinJob, repairJob } from '../jobs.js';
 import { isOnlyRemembered } from '../remembered.js';
 import type { Target } from '../target.js';
-import { findUnwanted, findWanted, guard, removalResult } from '../unwanted.js';
+import { findUnwanted, findWanted, frozenRemoval, guard, removalResult } from '../unwanted.js';
 import type { FetchedSource, Job, Plan, Result, Scope, Unwanted } from '../values.js';
 
 interface Named {
@@ -16,7 +17,13 @@ interface Named {
 }
 
 /** Decides what to build, hold and remove. It reads and changes nothing. */
-export function plan(target: Target, scope: Scope, sources: readonly FetchedSource[], snapshot: Snapshot): Plan {
+export function plan(
+  target: Target,
+  scope: Scope,
+  sources: readonly FetchedSource[],
+  snapshot: Snapshot,
+  freezes: readonly Freeze[],
+): Plan {
   const { hints, only } = scope;
   const { live, lost, pins, occupants, master } = snapshot;
   const branches = new Set(hints.flatMap(({ branch }) => branch ?? []));
@@ -41,7 +48,8 @@ export function plan(target: Target, scope: Scope, sources: readonly FetchedSour
   const removals: Unwanted[] = [];
   for (const one of going) {
     const reason = master.leaving.includes(one.name) ? undefined : isReliable ? guarded.get(one.name) : unsure;
-    if (reason) held.push(removalResult(one, reason));
+    const frozen = frozenRemoval(one, freezes);
+    if (frozen ?? reason) held.push(frozen ?? removalResult(one, reason));
     else removals.push(one);
   }
   const tooMany = held.find(({ code }) => code === 'prune_guard');
@@ -59,7 +67,7 @@ export function plan(target: Target, scope: Scope, sources: readonly FetchedSour
   for (const wanted of found.wanted) {
     const isPushed = isAsked(wanted) || (anyPush && isTouched(wanted));
     if (!(isPushed || isWide) || pinned.has(directoryOf(wanted.name))) continue;
-    const job = branchJob(target, wanted, isPushed, sources, snapshot);
+    const job = { ...branchJob(target, wanted, isPushed, sources, snapshot), frozen: freezeHold(freezes, wanted.name) };
     const isNew = !occupants.has(directoryOf(job.name)) && !lost.has(job.name);
     if (isNew && isOnlyRemembered(job.branch, job.layers, sources)) held.push(notCreated(job));
     else (isPushed ? jobs : later).push(job);

@@ -5,6 +5,7 @@ import { copyAside, readHistory, readRecord, type Generation, type OnEdited, typ
 import { toProblem } from '../../system/errors.js';
 import { newId } from '../../system/ids.js';
 import { waitingForLock, type JobContext } from '../context.js';
+import { actorOf } from '../hints.js';
 import { waitingForRemotes, withHealing } from '../layers.js';
 import { buildManifest } from '../manifest.js';
 import { findMoves } from '../moves.js';
@@ -61,7 +62,7 @@ type About = Pick<Generation, 'commit' | 'subject' | 'author' | 'committed_at'>;
 function describe(candidate: Candidate, manifest: Folder, about: About, context: JobContext): Generation {
   const { job, layers, pool, fingerprint } = candidate;
   const { commit, subject, author, committed_at } = about;
-  const { id, task, triggers, hints } = context.cause;
+  const { id, task, triggers, hints, actor } = context.cause;
   const push = hints.find(({ refs }) => refs?.some((ref) => layers.some((layer) => layer.ref === ref)));
   return {
     id: newId(),
@@ -78,6 +79,7 @@ function describe(candidate: Candidate, manifest: Folder, about: About, context:
     pool,
     created_at: new Date().toISOString(),
     trigger: job.reason === 'repair' ? 'drift' : task === 'rollback' ? task : (push?.trigger ?? triggers[0] ?? 'cli'),
+    actor: { repair: undefined, pin: job.pin?.pinned_by, branch: actor ?? actorOf(hints, layers) }[job.reason],
     run: id,
     previous: previousOf(candidate, context),
   };
