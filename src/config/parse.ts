@@ -58,9 +58,11 @@ export function parseYaml<T extends z.ZodType>(schema: T, text: string, file: st
 }
 
 /** What follows a colon in the parser's message is the user's text, which may be a secret. */
-function syntaxAdvice(message: string, from: string): string {
+export function syntaxAdvice(message: string, from: string): string {
   const [cause, quoted] = message.split(': ');
   if (/^.*\u00a0/.test(from)) return 'not valid YAML: this line holds a no-break space. Type its spaces again.';
+  if (from.startsWith('```'))
+    return 'not valid YAML: this line is a Markdown fence. Remove it, and the one that closes it.';
   return `not valid YAML: ${cause}.${quoted === undefined ? '' : ' Put the value in quotes.'}`;
 }
 

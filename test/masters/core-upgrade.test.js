@@ -116,3 +116,31 @@ for (const type of Object.keys(setUps)) {
     );
   });
 }
+
+test('of the environments that the last release built, only those whose links it misread switch', async (t) => {
+  const site = makeSite(t, {
+    target: ({ remote }) => ({ checks: undefined, sources: [{ remote: remote.path, root: 'salt', mount: 'states' }] }),
+  });
+  const misread = { 'salt/motd': { link: '../shared/motd' } };
+  const old = (...args) => gitroots(['--config', site.file, ...args], { program: join(built, 'bin/gitroots.js') });
+  site.remote.commit('main', { 'salt/top.sls': '', 'salt/alias': { link: 'top.sls' }, 'shared/motd': 'hello' });
+  for (const branch of ['dangling', 'pinned']) site.remote.commit(branch, misread, { from: 'main' });
+  site.remote.commit(
+    'dropped',
+    { 'salt/motd': { link: '../salt/../shared/motd' }, 'salt/a/b': { link: '../../shared' } },
+    { from: 'main' },
+  );
+  site.remote.commit('hostile', { 'salt/host': { link: '/etc/hostname' } }, { from: 'main' });
+  await old('sync');
+  site.remote.commit('pinned', { 'salt/top.sls': 'bad' });
+  await old('sync');
+  await old('rollback', 'pinned');
+  t.deepEqual(site.tree('dangling')['states/motd'], misread['salt/motd']);
+
+  const restarts = site.restarts();
+  const same = { base: 'unchanged', hostile: 'unchanged', pinned: 'held:pinned' };
+  t.deepEqual(actions(await site.sync()), { ...same, dangling: 'updated', dropped: 'updated' });
+  t.deepEqual([site.read('dangling/states/motd'), site.read('dropped/states/a/b/motd')], ['hello', 'hello']);
+  t.deepEqual(actions(await site.sync()), { ...same, dangling: 'unchanged', dropped: 'unchanged' });
+  t.is(site.restarts(), restarts);
+});

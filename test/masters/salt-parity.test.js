@@ -31,11 +31,12 @@ async function startServers(t, root) {
   return { ...urls, key, password: secrets.token, passphrase: secrets.passphrase };
 }
 
-async function view(root, asks = []) {
+async function view(root, { asks = [], release }) {
   const script = fileURLToPath(new URL('support/salt-view.py', import.meta.url));
   const env = { ...process.env, HOME: root };
   const { code, stdout, stderr } = await runSalt('python', [script, join(root, 'master'), JSON.stringify(asks)], {
     env,
+    release,
   });
   if (code !== 0) throw new Error(stderr);
   return JSON.parse(stdout);
@@ -81,9 +82,10 @@ for (const [title, setup] of Object.entries(setups)) {
     writeFiles(root, { master: lines.join('\n') + fill(setup.master), 'master.d/git.conf': fill(setup.included) });
     mkdirSync(join(root, 'cache'));
 
-    const before = await view(root, setup.asks);
+    const before = await view(root, setup);
     t.is(Object.keys(before.files).sort().join(' '), setup.environments);
-    t.true(Object.values(before.files).every((files) => Object.keys(files).length > 0));
+    const empty = Object.keys(before.files).filter((name) => Object.keys(before.files[name]).length === 0);
+    t.is(empty.join(' '), setup.empty ?? '');
     t.deepEqual(
       before.pillars.map(({ winner }) => winner),
       setup.winners ?? [],
@@ -99,7 +101,7 @@ for (const [title, setup] of Object.entries(setups)) {
     cutOver(imported.stdout);
     t.notRegex(readFileSync(join(root, 'master'), 'utf8'), /gitfs|git_pillar|git:/);
 
-    t.deepEqual(await view(root, setup.asks), before);
+    t.deepEqual(await view(root, setup), before);
     if (setup.asks) t.is((await cli('verify')).code, 0, 'Salt wrote nothing into an environment');
   });
 }

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { readSnapshot } from '../../store/index.js';
 import { toProblem } from '../../system/errors.js';
 import type { Context } from '../context.js';
 import { refsToFetch } from '../hints.js';
@@ -14,9 +15,9 @@ export function fetch(scope: Scope, context: Context): Promise<FetchedSource[]> 
   const session = scope.isUrgent ? context.session.urgent() : context.session;
   let done = 0;
   const fetchOne = async (source: Source): Promise<FetchedSource> => {
+    const wanted = scope.fetch ?? refsToFetch(scope.hints, source.remote, sources);
     try {
       const { fetcher, freshRefs } = session.open(source.config.remote);
-      const wanted = scope.fetch ?? refsToFetch(scope.hints, source.remote, sources);
       if (wanted === 'all') await fetcher.all();
       else if (wanted !== 'none') {
         const refs = wanted.flatMap((one) =>
@@ -27,7 +28,13 @@ export function fetch(scope: Scope, context: Context): Promise<FetchedSource[]> 
       return { ...source, refs: fetcher.fetch.mirror.refs(), fetched: fetcher.state, fresh: fetcher.freshRefs() };
     } catch (error) {
       context.signal.throwIfAborted();
-      context.fail({ ...toProblem(error), remote: source.remote });
+      const problem = { ...toProblem(error), remote: source.remote };
+      if (problem.code === 'remote_empty' && source.config.optional && !isLive(source, context)) {
+        context.warn({ ...problem, message: `${source.remote} has no branches, so it gives nothing.` });
+        const refs = { branches: new Map(), tags: new Map() };
+        return { ...source, refs, fetched: wanted === 'all' ? 'all' : 'some', fresh: 'all' };
+      }
+      context.fail(problem);
       return { ...source, refs: undefined, fetched: 'failed', fresh: new Set() };
     } finally {
       context.progress('fetch', ++done, sources.length);
@@ -35,6 +42,11 @@ export function fetch(scope: Scope, context: Context): Promise<FetchedSource[]> 
   };
   context.progress('fetch', 0, sources.length);
   return context.watch(waitingForRemotes(context, 'fetch', 'the sources'), () => pLimit(atOnce).map(sources, fetchOne));
+}
+
+function isLive({ remote }: Source, { target }: Context): boolean {
+  const { live, lost } = readSnapshot(target.store);
+  return [...live.values(), ...lost.values()].some((one) => one?.layers.some((layer) => layer.remote === remote));
 }
 
 /** Call it after reading the snapshot: another run may have fetched and deployed newer commits since the fetch. */

@@ -44,6 +44,19 @@ export function makeRepositories(root) {
   statesRemote(root, 'modern', ['main', 'qa1'], []);
   pillarRemote(root, 'common', ['master', 'dev', 'feature/x']);
   pillarRemote(root, 'secrets', ['master', 'dev', 'stable']);
+  const linked = statesRemote(root, 'linked', ['master'], ['old']);
+  linked.commit('master', {
+    'common/motd': 'own motd',
+    'common/alias': { link: 'motd' },
+    'salt/shared.sls': '# linked',
+    'salt/motd': { link: '../common/motd' },
+    'salt/deep/chain': { link: '../../common/alias' },
+    'salt/round-trip': { link: '../salt/shared.sls' },
+    'salt/shadowed': { link: 'shared.sls' },
+    '.gitmodules': '[submodule "a"]\npath = salt/dead\nurl = ../dead.git\n',
+    'salt/dead': { submodule: 'a'.repeat(40) },
+  });
+  makeRemote(join(root, 'empty.git'));
   writeFiles(root, {
     'local/shared.sls': '# local\n',
     'local/only.sls': '# local\n',
@@ -59,7 +72,8 @@ const asks = [{}, { pillarenv: 'dev' }, { saltenv: 'dev' }];
 
 /**
  * Master configs that together use every option of gitfs and git_pillar. `@name` is a repository, and `$name` a value
- * that the test fills in. `environments` and `winners` (one for each of `asks`) are what Salt is known to give.
+ * that the test fills in. `environments` and `winners` (one for each of `asks`) are what Salt is known to give,
+ * and `empty` the environments in which it has no file.
  */
 export const setups = {
   'two remotes with branches, tags and slashes': {
@@ -182,6 +196,34 @@ ext_pillar:
     asks: [{}, { pillarenv: 'base' }],
     environments: 'base dev stable v1.0',
     winners: ['secrets-stable-sub', undefined],
+  },
+  'links out of the root, a dead submodule, a tag older than the root, and a formula without it': {
+    // The gitfs of Salt 3008.7 drops the `..` from a link, and then finds no file.
+    release: 'salt-3007',
+    master: `
+gitfs_root: salt
+gitfs_saltenv_whitelist: [base, old]
+gitfs_remotes:
+  - @site: [{root: other}]
+  - @linked
+  - @formula
+  - @empty`,
+    environments: 'base old',
+    empty: 'old',
+  },
+  'base from file_roots with no master in git, and refs that do not exist': {
+    master: `
+fileserver_backend: [roots, gitfs]
+file_roots: {base: [$root/local]}
+gitfs_remotes:
+  - @modern: [{saltenv: [{main: [{ref: main}]}]}]
+  - @formula: [{base: nowhere}, {all_saltenvs: v9}, {saltenv_whitelist: [base, main]}]
+  - @site: [{base: nowhere}, {fallback: nowhere}, {saltenv_whitelist: [base, main, qa1]}]
+ext_pillar:
+  - git: [master @common, nowhere @secrets: [{env: base}]]`,
+    asks: [{}],
+    environments: 'base main qa1',
+    winners: ['common-master'],
   },
   'passwords over HTTP and HTTPS, a proxy, and a locked key over SSH': {
     master: `

@@ -194,6 +194,8 @@ test('a broken include is refused with its line and without its text, as is a ma
   const broken = { 'master.d/git.conf': 'a: 1\ngitfs_password: SECRET: x\n' };
   const { message } = t.throws(() => imported(t, simple, broken), { code: 'import_invalid', message: /git\.conf:2:/ });
   t.notRegex(message, /SECRET/);
+  t.throws(() => imported(t, `gitfs_base:\u00a0main\n${simple}`), { message: /:1: .*no-break space/ });
+  t.throws(() => imported(t, `\`\`\`yaml\n${simple}`), { message: /:1: .*Markdown fence/ });
   t.throws(() => imported(t, '# nothing\n'), { code: 'import_empty' });
   t.throws(() => importSalt('/nonexistent/master'), { code: 'file_missing' });
 });

@@ -167,6 +167,20 @@ test('an optional source passes over a missing root or ref, or a clash, with a w
   }
 });
 
+test('an optional remote may be empty, unless it is a live layer', async (t) => {
+  const { site, other } = layered(t, {}, { optional: true, base: 'main', mount: 'pillar' });
+  other.remove('main');
+  t.like(await site.sync(), { errors: [], warnings: [{ code: 'remote_empty' }] });
+  site.remote.commit('dev', { 'states/top.sls': 'new' });
+  t.deepEqual(actions(await site.push('dev')), { dev: 'updated' });
+  other.commit('main', { 'data.sls': 'kept' });
+  await site.sync();
+  other.remove('main');
+  site.configure({}, { state_dir: site.path('new-state') });
+  t.like(await site.cli('sync'), { code: 1 });
+  t.is(site.read('base/pillar/data.sls'), 'kept');
+});
+
 test('base keeps a live layer whose ref is deleted, and its last states, even if the sources are optional', async (t) => {
   const { site, other } = layered(t, { 'data.sls': 'kept' }, {});
   const states = { remote: site.remote.path, root: 'states', mount: 'states', optional: true };

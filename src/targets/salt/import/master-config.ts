@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { LineCounter, parseDocument, visit } from 'yaml';
+import { syntaxAdvice } from '../../../config/parse.js';
 import { UsageError, errorCode, messageOf } from '../../../system/errors.js';
 import { readTypedFile } from '../../../system/text.js';
 
@@ -67,11 +68,13 @@ function parse(path: string, text: string): MasterFile {
   const lines = new LineCounter();
   const document = parseDocument(text, { version: '1.1', lineCounter: lines, prettyErrors: false, logLevel: 'error' });
   const broken = (where: string, reason: string): MasterFile => ({ path, settings: {}, error: `${where}: ${reason}.` });
-  // The parser's own messages can quote a password.
   const [mistake] = document.errors;
   if (mistake) {
-    const kind = mistake.code.toLowerCase().replaceAll('_', ' ');
-    return broken(`${path}:${lines.linePos(mistake.pos[0]).line}`, `not valid YAML (${kind})`);
+    const [at] = mistake.pos;
+    return broken(
+      `${path}:${lines.linePos(at).line}`,
+      syntaxAdvice(mistake.message, text.slice(at)).replace(/\.$/, ''),
+    );
   }
   visit(document, {
     Scalar(_, node) {
