@@ -36,7 +36,8 @@ export const startPart: StartPart = ({ engine, log, mode }) => {
       const key = keyOf(result);
       const isQuiet = result.action === 'unchanged' || result.action === 'removed';
       if (result.action === 'held' || isNoFault(result.code) || (isQuiet && !failedBefore?.has(key))) continue;
-      outboxes.forges.add(`${key} ${result.commit} ${result.generation}`, (signal) =>
+      const commits = result.moved?.map(({ commit }) => commit).join() ?? '';
+      outboxes.forges.add(`${key} ${commits} ${result.generation}`, (signal) =>
         tellForges(result, { engine, destinations, announced: announced.forges }, signal),
       );
     }

@@ -6,7 +6,8 @@ import { oneLine } from './text.js';
 
 export interface CommitStatus {
   readonly commit: string;
-  readonly branch: string;
+  /** The branch or tag that leads to it in its own repository. A fixed commit has none. */
+  readonly branch: string | undefined;
   /** A later status of the same commit and context replaces this one. */
   readonly context: string;
   readonly isLive: boolean;

@@ -1,4 +1,5 @@
 import { emptyFolder } from '../../plan/manifest.js';
+import { notLive } from '../../plan/pushed.js';
 import { readHistory } from '../../store/index.js';
 import { unlessAborted } from '../../system/abort.js';
 import type { Checks, Tree } from '../../targets/checks.js';
@@ -16,7 +17,7 @@ export async function findRefusal({ job, layers }: Candidate, tree: Tree, contex
   const faults = await context.watch({ step: 'check', waitingFor: 'its files to be parsed' }, () =>
     context.turn.patiently(findNewFaults(job, tree, checks, context)),
   );
-  return faults.length > 0 ? `${layers[0]?.commit?.slice(0, 12)} is not live: ${describeFaults(faults)}` : undefined;
+  return faults.length > 0 ? `${notLive(job, layers)}: ${describeFaults(faults)}` : undefined;
 }
 
 async function findNewFaults(job: Job, tree: Tree, checks: Checks, context: JobContext) {

@@ -1,3 +1,4 @@
+import { notLive } from '../../plan/pushed.js';
 import type { Staged } from '../../store/index.js';
 import { label, runCommand } from '../../system/command.js';
 import { Failure } from '../../system/errors.js';
@@ -58,7 +59,7 @@ async function validate({ job, pool }: Candidate, { generation, manifest }: Stag
       );
       context.signal.throwIfAborted();
       if (ok) continue;
-      return redact(`${generation.commit.slice(0, 12)} is not live: ${name}, ${ending}.\n${stdout}${stderr}`.trim());
+      return redact(`${notLive(job, generation.layers)}: ${name}, ${ending}.\n${stdout}${stderr}`.trim());
     }
     return undefined;
   });

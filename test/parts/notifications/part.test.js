@@ -127,7 +127,7 @@ test.serial('each pushed commit gets its status once: live, or failed and why', 
     headers: { 'private-token': 'forge-token' },
     body: { ref: 'main', name: 'gitroots/master1/salt/base', description: 'Live in base' },
   });
-  t.deepEqual(statuses(), [on('remote', site.remote.tip('main'), 'success')]);
+  t.deepEqual(statuses(), [on('remote', site.remote.tip('main'), 'success'), on('pillar', pillar.tip('main'), 'success')]);
 
   const second = site.remote.commit('main', { 'states/a.sls': 'two' });
   writeFileSync(site.path('broken'), '');
@@ -141,14 +141,36 @@ test.serial('each pushed commit gets its status once: live, or failed and why', 
   await site.sync();
   t.deepEqual(statuses(), [on('remote', second, 'success'), on('pillar', pushed, 'success')]);
 
-  // A bad push to the second source is taken back, so the live generation is right again.
-  pillar.commit('main', { broken: '' });
+  // A bad push to the second source is not the fault of the first.
+  const bad = pillar.commit('main', { broken: '' });
+  t.regex((await site.sync()).errors[0].message, new RegExp(`^salt/base: pillar ${bad.slice(0, 12)} is not live: `));
+  t.regex(forge.requests[0].body.description, /^Not live: validate/);
+  const worse = pillar.commit('main', { more: '' });
   await site.sync();
   pillar.git('update-ref', 'refs/heads/main', pushed);
   await site.sync();
   await site.sync();
-  t.deepEqual(statuses(), [on('remote', second, 'failed'), on('remote', second, 'success')]);
+  t.deepEqual(statuses(), [on('pillar', bad, 'failed'), on('pillar', worse, 'failed')]);
+  t.like((await site.engine()).history('base')[0].moved, [{ name: 'remote' }, { name: 'pillar', to: pushed }]);
   t.deepEqual(site.warnings, []);
+});
+
+test.serial('a source on its fallback gets a status only when it moves, and with a ref that it has', async (t) => {
+  const forge = await listener(t, () => 201);
+  const site = reportingSite(t);
+  const pillar = site.addRemote('pillar');
+  pillar.commit('main', { 'pillar/a.sls': 'one' });
+  onForge(site, forge, [{ remote: `${host}ops/pillar.git` }]);
+  site.configure({ sources: site.config.targets.salt.sources.map((one) => ({ ...one, fallback: 'main' })) });
+  const statuses = () => forge.requests.splice(0).map(({ path, body }) => `${path.split('/')[4]} ${body.ref} ${body.description}`).sort();
+  await site.sync();
+  statuses();
+  pillar.branch('topic');
+  await site.sync();
+  t.deepEqual(statuses(), ['ops%2Fpillar topic Live in topic']);
+  site.remote.commit('main', { 'states/a.sls': 'two' });
+  await site.sync();
+  t.deepEqual(statuses(), ['ops%2Fremote main Live in base', 'ops%2Fremote main Live in topic']);
 });
 
 test.serial('a forge that hangs holds up no run', async (t) => {
