@@ -1,3 +1,4 @@
+import type { LayerInfo } from '../plan/layer.js';
 import type { Session } from '../git/session.js';
 import type { Builds } from '../store/index.js';
 import type { Problem } from '../system/errors.js';
@@ -60,6 +61,8 @@ export interface JobContext extends Context {
   readonly moreIsComing: (() => boolean) | undefined;
   /** Set if the job may go on without a module that is late. It asks for a later run, to catch up. */
   readonly catchUp: ((remote: string) => void) | undefined;
+  /** If a later step fails, the run can then name the modules that were to move. */
+  onResolved(layers: readonly LayerInfo[]): void;
 }
 
 export function waitingForLock({ target }: Context): Doing {

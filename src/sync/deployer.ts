@@ -1,3 +1,4 @@
+import type { LayerInfo } from '../plan/layer.js';
 import { linkOf, occupantOf, reclaim, type Generation } from '../store/index.js';
 import { toProblem } from '../system/errors.js';
 import type { Context, JobContext } from './context.js';
@@ -97,9 +98,10 @@ export class Deployer {
   private async deployOne(job: Job, context: Context): Promise<boolean> {
     const { report, services } = this;
     this.building.add(job);
+    let resolved: readonly LayerInfo[] | undefined;
     try {
       const outcome = await services.jobs.run(job, context.signal, (turn) =>
-        deployInTurn(job, this.contextOf(job, turn, context)),
+        deployInTurn(job, { ...this.contextOf(job, turn, context), onResolved: (layers) => (resolved = layers) }),
       );
       if (outcome.action === 'held') {
         report.add({ results: [await describeHold(job, outcome, context)] });
@@ -118,9 +120,9 @@ export class Deployer {
         return true;
       }
       const problem = toProblem(error);
-      const moved = job.problem
-        ? []
-        : await findMoves(context, sourcesOf(job.live?.layers ?? []), sourcesOf(job.layers));
+      const live = job.live?.layers ?? [];
+      const [before, after] = resolved ? [live, resolved] : [sourcesOf(live), sourcesOf(job.layers)];
+      const moved = job.problem ? [] : await findMoves(context, before, after);
       report.add({ results: [resultOf(job, 'failed', { ...problem, commit: job.layers[0]?.commit ?? null, moved })] });
       if (problem.code === 'disk_full') this.crowdedOut.push([job, context]);
       return false;
@@ -130,7 +132,7 @@ export class Deployer {
     }
   }
 
-  private contextOf(job: Job, turn: Turn, context: Context): JobContext {
+  private contextOf(job: Job, turn: Turn, context: Context): Omit<JobContext, 'onResolved'> {
     const { hints, triggers } = context.cause;
     const isUrgent = job.isProtected || job.reason === 'pin';
     const isPush = !hints.some(isFull) && triggers.every((trigger) => trigger === 'webhook' || trigger === 'fleet');

@@ -29,6 +29,7 @@ export async function findJobs(scope: Scope, context: Context): Promise<Plan> {
 /** Then each job by itself. If a step throws, the environment stays as it is. */
 export async function deploy(job: Job, context: JobContext): Promise<Outcome | Held> {
   const candidate = await resolve(job, context);
+  context.onResolved(candidate.layers);
   if (candidate.fingerprint === job.live?.fingerprint && job.reason !== 'repair')
     return { action: 'unchanged', live: job.live };
   const verdict = await gate(candidate, context);

@@ -69,7 +69,7 @@ const environmentShape = z.object({
   moved: z
     .array(moveShape)
     .optional()
-    .describe('The layers that moved. For `failed` and `held`, the sources that were to move.'),
+    .describe('The layers that moved. For `failed` and `held`, those that were to move.'),
   rolled_back: z.boolean().optional().describe('True if it was switched to a pin.'),
   waiting: z.string().optional().describe("For `held`: the first layer's commit that waits."),
   retry_at: time.optional().describe('For `held`: when a daemon looks at it again.'),

@@ -36,8 +36,11 @@ export async function tellForges(
   if (!isLive && (commits === '' || (commits === failedCommits && code === failedCode))) return;
 
   // A commit that is marked as failed may turn out to be live without moving, as when its link was lost.
-  const liveLayers = isLive && failedCommits && action !== 'removed' ? engine.history(result.name, result.target)[0]?.layers : [];
-  const cleared = liveLayers?.filter(({ commit }) => commit && failedCommits.includes(commit) && !commits.includes(commit));
+  const liveLayers =
+    isLive && failedCommits && action !== 'removed' ? engine.history(result.name, result.target)[0]?.layers : [];
+  const cleared = liveLayers?.filter(
+    ({ commit }) => commit && failedCommits.includes(commit) && !commits.includes(commit),
+  );
   const status = {
     isLive,
     context: `gitroots/${destinations.name}/${key}`,

@@ -127,7 +127,10 @@ test.serial('each pushed commit gets its status once: live, or failed and why', 
     headers: { 'private-token': 'forge-token' },
     body: { ref: 'main', name: 'gitroots/master1/salt/base', description: 'Live in base' },
   });
-  t.deepEqual(statuses(), [on('remote', site.remote.tip('main'), 'success'), on('pillar', pillar.tip('main'), 'success')]);
+  t.deepEqual(statuses(), [
+    on('remote', site.remote.tip('main'), 'success'),
+    on('pillar', pillar.tip('main'), 'success'),
+  ]);
 
   const second = site.remote.commit('main', { 'states/a.sls': 'two' });
   writeFileSync(site.path('broken'), '');
@@ -162,7 +165,11 @@ test.serial('a source on its fallback gets a status only when it moves, and with
   pillar.commit('main', { 'pillar/a.sls': 'one' });
   onForge(site, forge, [{ remote: `${host}ops/pillar.git` }]);
   site.configure({ sources: site.config.targets.salt.sources.map((one) => ({ ...one, fallback: 'main' })) });
-  const statuses = () => forge.requests.splice(0).map(({ path, body }) => `${path.split('/')[4]} ${body.ref} ${body.description}`).sort();
+  const statuses = () =>
+    forge.requests
+      .splice(0)
+      .map(({ path, body }) => `${path.split('/')[4]} ${body.ref} ${body.description}`)
+      .sort();
   await site.sync();
   statuses();
   pillar.branch('topic');
@@ -171,6 +178,24 @@ test.serial('a source on its fallback gets a status only when it moves, and with
   site.remote.commit('main', { 'states/a.sls': 'two' });
   await site.sync();
   t.deepEqual(statuses(), ['ops%2Fremote main Live in base', 'ops%2Fremote main Live in topic']);
+});
+
+test.serial("a broken push to a module's branch fails the module's commit", async (t) => {
+  const forge = await listener(t, () => 201);
+  const site = makeSite(t, { type: 'puppet', target: { validate: [['test', '!', '-e', 'modules/app/broken']] } });
+  const app = site.addRemote('app');
+  app.commit('main', { a: '' });
+  site.remote.commit('production', { Puppetfile: `mod 'app', git: '${host}ops/app.git', branch: 'main'` });
+  onForge(site, forge);
+  await site.sync();
+  const bad = app.commit('main', { broken: '' });
+  const part = startPart({ engine: await site.engine(), mode: 'command', log: { warn: (text) => t.fail(text) } });
+  t.regex((await site.sync()).errors[0].message, new RegExp(`app ${bad.slice(0, 12)} is not live`));
+  await part.stop();
+  t.deepEqual(
+    forge.requests.map(({ path, body }) => [path, body.ref, body.state]),
+    [[`/api/v4/projects/ops%2Fapp/statuses/${bad}`, 'main', 'failed']],
+  );
 });
 
 test.serial('a forge that hangs holds up no run', async (t) => {
