@@ -1,9 +1,8 @@
-import type { LayerInfo } from '../plan/layer.js';
-import { linkPath, liveIn, pinsOf, setPin, type Pin } from '../store/index.js';
+import { liveIn, pinsOf, setPin, type Pin } from '../store/index.js';
 import { locked, type Context } from '../sync/context.js';
-import { repositoryOf, withModules } from '../sync/layers.js';
 import type { Runner } from '../sync/runner.js';
 import { UsageError } from '../system/errors.js';
+import { findVersion, previousIn } from './find-version.js';
 import type { RollbackTask } from './queue.js';
 
 /** Hears that an operator has pinned or unpinned an environment. */
@@ -43,39 +42,10 @@ export async function adoptPin(runner: Runner, environment: string, pin: Pin | u
 
 /** The pin that takes an environment to `to`, a generation or a commit, or else to its previous generation. */
 async function findPin({ environment: name, to, history, by }: RollbackTask, context: Context): Promise<Pin> {
-  const { store } = context.target;
-  const [last] = history;
-  const pin = (branch: string, layers: readonly LayerInfo[]): Pin => {
-    return {
-      branch,
-      commit: layers[0]?.commit ?? '',
-      layers,
-      pinned_at: new Date().toISOString(),
-      ...(by && { pinned_by: by.name }),
-    };
-  };
-  if (to === undefined) {
-    const entry = last?.action === 'removed' ? last : history.find(({ generation }) => generation === last?.previous);
-    if (entry) return pin(entry.branch, entry.layers);
+  const version = to === undefined ? previousIn(history) : await findVersion(context, name, history, to);
+  if (version === undefined)
     throw new UsageError('no_previous', `${name} has no earlier generation. Name a commit with --to.`);
-  }
-  const byId = history.find(({ generation }) => generation === to);
-  const byCommit = to.length < 4 ? [] : history.filter(({ commit }) => commit.startsWith(to.toLowerCase()));
-  const entry = byId ?? (new Set(byCommit.map(({ commit }) => commit)).size === 1 ? byCommit[0] : undefined);
-  if (entry) return pin(entry.branch, entry.layers);
-
-  // A commit that was never live here: the other sources stay as they are, and its modules are worked out anew.
-  const [first, ...others] = last?.layers.filter(({ kind }) => kind === 'source') ?? [];
-  const repository = first && repositoryOf(context, first, []);
-  const commit = (await repository?.findCommit(to)) ?? (await repository?.tag(to));
-  if (!last || !first || commit === undefined) {
-    const advice = `"gitroots history ${name}" lists what was live.`;
-    throw new UsageError(
-      'unknown_commit',
-      `"${to}" is neither a generation of ${name} nor a commit or tag of ${repository?.remote ?? 'its source'}. ${advice}`,
-    );
-  }
-  const live = liveIn(store, name);
-  const environment = { name, branch: last.branch, isDefault: live?.isDefault ?? false, path: linkPath(store, name) };
-  return pin(last.branch, await withModules(context, { ...environment, live }, [{ ...first, commit }, ...others]));
+  const { branch, layers } = version;
+  const pinned_at = new Date().toISOString();
+  return { branch, commit: layers[0]?.commit ?? '', layers, pinned_at, ...(by && { pinned_by: by.name }) };
 }

@@ -72,7 +72,9 @@ test('a master that does not come back stops the rolling restart until it is rep
   a.configure({ health_timeout: 60 });
   fleet.set('fail', ['a'], false);
   await until(async () => (await a.sync()).ok && (await b.sync()).ok);
-  t.deepEqual(fleet.restarts().slice(-3), ['up a', 'down b', 'up b']);
+  // By its own retry, a may have come back with its previous config, and then restarts once more.
+  const at = fleet.restarts().indexOf('down b');
+  t.deepEqual(fleet.restarts().slice(at - 1, at + 2), ['up a', 'down b', 'up b']);
 });
 
 test('a restart that outlasts the lease keeps it, and a sync from a shell waits its turn', async (t) => {
