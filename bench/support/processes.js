@@ -14,6 +14,13 @@ export function cpuTime(pid) {
   return total(all.find((other) => other.pid === pid));
 }
 
+/** The processes that one has started, and whose command line matches. */
+export function childrenOf(pid, command) {
+  const all = readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? readStat(name) : []));
+  const children = all.filter(({ parent }) => parent === pid).map((child) => child.pid);
+  return children.filter((child) => command.test(readFileSync(`/proc/${child}/cmdline`, 'utf8')));
+}
+
 /** Waits until a process has used no CPU for `quiet` milliseconds. */
 export async function rested(pid, quiet) {
   for (let before; before !== (before = cpuTime(pid));) await sleep(quiet);

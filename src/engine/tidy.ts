@@ -4,6 +4,7 @@ import type { Config } from '../config/schema.js';
 import type { Mirrors } from '../git/mirrors.js';
 import { readPins, retainedGenerations } from '../store/index.js';
 import { ifExists, writeAtomically } from '../system/files.js';
+import { tidyFindings } from '../sync/checks/findings.js';
 import type { Target } from '../sync/target.js';
 
 const dayMs = 86_400_000;
@@ -24,6 +25,7 @@ export async function tidyState(
       retained.set(remote, (retained.get(remote) ?? new Set<string>()).add(commit));
   }
   writeAtomically(join(config.state_dir, 'tidied'), '');
+  for (const { store } of targets) tidyFindings(store, retainedGenerations(store));
   for (const { master } of targets) await master.tidy?.(layers);
   await mirrors.tidy(retained, signal);
 }

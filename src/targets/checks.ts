@@ -30,3 +30,11 @@ export interface Reading {
   /** Where the file is, if that bears on the verdict. */
   readonly place?: string;
 }
+
+/** The keys that turn the checks on in a config that gitroots writes, if it has found an interpreter. */
+export function enforcingKeys(key: string, interpreter: string | undefined): Record<string, string> {
+  if (interpreter === undefined) return {};
+  // The service may have a shorter PATH than this command.
+  const isUsual = /^\/(bin|usr\/bin|opt\/saltstack|opt\/puppetlabs)\//.test(interpreter);
+  return { checks: 'enforce', ...(!isUsual && { [key]: interpreter }) };
+}

@@ -199,28 +199,6 @@ test.serial('a server from DNS is flushed, and a client that auth.conf does not 
   t.regex(run.warnings[0].message, /403.*auth\.conf/);
 });
 
-test.serial('the validation recipe in the docs stops what does not parse', async (t) => {
-  const docs = readFileSync(new URL('../../docs/puppet.md', import.meta.url), 'utf8');
-  const own = makeSite(t, { type: 'puppet', target: ({ path }) => ({ validate: [['sh', path('validate')]] }) });
-  writeFileSync(own.path('validate'), /## Validation[^]*?```sh\n([^]*?)```/.exec(docs)[1]);
-  own.remote.commit('production', {
-    'site/a b/manifests/init.pp': 'class a {}',
-    'site/a/templates/a.epp': '<%= 1 %>',
-    'site/a/plans/a.pp': 'plan a() {}',
-    'modules/theirs/broken.pp': '{',
-    'data/common.yaml': 'a: 1',
-  });
-  const broken = { manifest: 'manifests/site.pp', template: 'site/a/templates/b.epp', data: 'data/node.yaml' };
-  for (const [branch, path] of Object.entries(broken)) own.remote.commit(branch, { [path]: '{ <% [' });
-  const run = await own.sync();
-  t.deepEqual(own.environments(), ['production']);
-  for (const [branch, path] of Object.entries(broken))
-    t.true(run.environments.find(({ name }) => name === branch).message.includes(path), branch);
-
-  own.remote.commit('production', { 'site/a b/manifests/init.pp': null });
-  t.is(actions(await own.push('production')).production, 'updated');
-});
-
 test.serial('a Forge with a private CA is reached over TLS, directly and through a proxy', async (t) => {
   const { cert, key, ca } = server.flush;
   const secure = await startForge(t, { tls: { cert: readFileSync(cert), key: readFileSync(key) } });

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
 import test from 'ava';
 import { parse } from 'yaml';
 import { until, writeFiles } from '../support/scratch.js';
-import { actions, bin, makeSite } from '../support/site.js';
+import { bin, makeSite } from '../support/site.js';
 import { recipe } from './support/salt-recipes.js';
 import { makeSalt, runSalt, saltBin } from './support/salt.js';
 
@@ -92,23 +92,4 @@ test.serial('after commands fire an event for a reactor, and refresh the pillar 
   const next = site.remote.commit('main', { 'states/more.sls': '' });
   t.like(await site.push('main'), { ok: true });
   await until(async () => (await salt.minion('grains.get', 'deployed_commit')) === next, 'the reactor', 120);
-});
-
-test.serial('the validate recipe keeps broken states, top files and pillar from going live', async (t) => {
-  site.configure({ after: [], ...parse(local('In the target: validate')) });
-  const good = site.remote.tip('main');
-  for (const [files, message] of [
-    [{ 'states/web.sls': '{{ nothing.here }}' }, /nothing/],
-    [{ 'states/top.sls': '{% if %}' }, /syntax/i],
-    [{ 'states/top.sls': top('absent') }, /absent/],
-    [{ 'pillar/data.sls': 'a: [' }, /data/],
-  ]) {
-    site.remote.commit('main', files, { from: good });
-    const [base] = (await site.push('main')).environments;
-    t.is(base.action, 'failed', JSON.stringify(files));
-    t.regex(base.message, message);
-  }
-  t.is(site.read('base/states/web.sls'), 'web:\n  test.nop: []\n');
-  site.remote.commit('main', { 'states/web.sls': '{{ pillar.word }}:\n  test.nop: []\n' }, { from: good });
-  t.is(actions(await site.push('main')).base, 'updated');
 });

@@ -1,5 +1,7 @@
 import { UsageError } from '../../../system/errors.js';
+import { enforcingKeys } from '../../checks.js';
 import type { Imported } from '../../print-import.js';
+import { findRuby } from '../ruby.js';
 import { Credentials } from './credentials.js';
 import { noteDifferences } from './differences.js';
 import { parseR10k, type R10kFile } from './file.js';
@@ -73,6 +75,7 @@ function sharedKeys(file: R10kFile, notes: Notes): object {
     exclude_spec,
     generate_types: types,
     puppet_command: puppet && [puppet],
+    ...enforcingKeys('ruby', findRuby({ puppet_command: puppet ? [puppet] : undefined })),
     forge: Object.values(forgeKeys).some((value) => value !== undefined) ? forgeKeys : undefined,
     after: postrun?.length ? after(postrun, notes) : undefined,
   };

@@ -2,7 +2,9 @@ import { basename, resolve } from 'node:path';
 import { UsageError, messageOf } from '../../../system/errors.js';
 import { publicUrl } from '../../../git/access.js';
 import { parseConfig } from '../../../config/load.js';
+import { enforcingKeys } from '../../checks.js';
 import { importText, type Imported } from '../../print-import.js';
+import { findPython } from '../python.js';
 import { cutOver, gitPillarEntries, noteReactors, noteSideEffects } from './advice.js';
 import { credentialsOf } from './credentials.js';
 import { pillarSource } from './git-pillar.js';
@@ -55,6 +57,7 @@ export function importSalt(file: string): Imported {
     config_file: configFile(file, settings, note),
     restart: ['systemctl', 'restart', 'salt-master'],
     cachedir: cachedir(settings),
+    ...enforcingKeys('python', findPython()),
     isolate: false,
     slashes: true,
     submodules: false,
