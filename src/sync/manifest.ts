@@ -1,6 +1,8 @@
 import type { Layer, LayerInfo } from '../plan/layer.js';
 import type { Folder } from '../plan/manifest.js';
 import { Failure } from '../system/errors.js';
+import { findRefusal } from './checks/enforce.js';
+import { plannedTree } from './checks/trees.js';
 import type { Context, JobContext } from './context.js';
 import { masterContext, repositoryOf, requireCommit } from './layers.js';
 import { gitLayer, mergeSafely } from './merge-layers.js';
@@ -28,11 +30,13 @@ export async function buildManifest(candidate: Candidate, liveManifest: Folder |
   };
 }
 
-/** For a dry run: finds what would fail in working out the tree, up to the first command that would need it on disk. */
+/** For a dry run: finds what would fail in working out and parsing the tree, up to the first command that would need it on disk. */
 export async function rehearse(candidate: Candidate, context: JobContext): Promise<Outcome> {
   const { job, layers } = candidate;
   try {
-    await context.turn.patiently(buildManifest(candidate, undefined, context));
+    const { manifest } = await context.turn.patiently(buildManifest(candidate, undefined, context));
+    const refusal = await findRefusal(candidate, plannedTree(layers, manifest), context);
+    if (refusal !== undefined) throw new Failure('check_failed', refusal);
   } catch (error) {
     if (!(error instanceof Failure && ['dry_run', 'mirror_damaged'].includes(error.code))) throw error;
   }

@@ -58,6 +58,7 @@ test('enforce keeps out a commit with broken files, names them all, and lets its
   const message = `salt/base: ${commit.slice(0, 12)} is not live: 2 files do not parse: pillar/b\\x0a.sls:2, states/a.sls:2
   pillar/b\\x0a.sls:2: found hunter2
   states/a.sls:2: found hunter2`;
+  t.like(await site.sync({ dryRun: true }), { ok: false, errors: [{ code: 'check_failed', message }] });
   t.like(await site.push('main'), { ok: false, errors: [{ code: 'check_failed', message }] });
   t.is(site.read('base/states/a.sls'), 'first');
   const resync = await site.sync({ trigger: 'schedule' });
