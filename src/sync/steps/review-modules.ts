@@ -1,8 +1,8 @@
-import { generationPath, linkPath, liveIn, type Generation } from '../../store/index.js';
+import { generationPath, linkPath, type Generation } from '../../store/index.js';
 import { toProblem } from '../../system/errors.js';
 import type { Deployed } from '../../targets/master.js';
+import { liveDefault } from '../checks/trees.js';
 import type { Context } from '../context.js';
-import { protectedGenerations } from '../target.js';
 import type { Job } from '../values.js';
 
 /** Warns of the problems that a switch has added to an environment's modules. It never throws. */
@@ -15,14 +15,10 @@ export async function reviewModules(job: Job, live: Generation, { target, warn }
     return { manifest, path: generationPath(store.dir, generation.id), link: linkPath(store, generation.environment) };
   };
   // A new branch answers only for what it adds to the default one.
-  const ofDefault = (): Generation | undefined => {
-    const name = protectedGenerations(target).find(({ isDefault }) => isDefault)?.environment;
-    const origin = name ?? master.naming.protected[0];
-    return origin === undefined || origin === job.name ? undefined : liveIn(store, origin);
-  };
+  const before = job.live ?? liveDefault(target);
   try {
     const after = deployed(live);
-    const problems = after ? await master.reviewModules(deployed(job.live ?? ofDefault()), after) : [];
+    const problems = after ? await master.reviewModules(deployed(before?.id === live.id ? undefined : before), after) : [];
     for (const problem of problems) warn({ ...problem, environment: job.name });
   } catch (error) {
     const message = `Its modules' dependencies could not be checked: ${toProblem(error).message}`;
