@@ -116,7 +116,10 @@ async function listBoth(t, site) {
   return [
     {
       modules: Object.fromEntries(ours.modules.map(({ name, version }) => [name, version ?? '???'])),
-      problems: ours.problems.map(({ module, code, dependency }) => `${module} ${code} ${dependency}`).sort(),
+      problems: ours.problems
+        .filter(({ dependency }) => dependency)
+        .map(({ module, code, dependency }) => `${module} ${code} ${dependency}`)
+        .sort(),
     },
     { modules: Object.fromEntries(versions.reverse()), problems: problems.sort() },
   ];

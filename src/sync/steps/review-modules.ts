@@ -18,7 +18,9 @@ export async function reviewModules(job: Job, live: Generation, { target, warn }
   const before = job.live ?? liveDefault(target);
   try {
     const after = deployed(live);
-    const problems = after ? await master.reviewModules(deployed(before?.id === live.id ? undefined : before), after) : [];
+    const problems = after
+      ? await master.reviewModules(deployed(before?.id === live.id ? undefined : before), after)
+      : [];
     for (const problem of problems) warn({ ...problem, environment: job.name });
   } catch (error) {
     const message = `Its modules' dependencies could not be checked: ${toProblem(error).message}`;

@@ -13,7 +13,7 @@ test('dependencies that are missing or out of range are found, through the route
   site.remote.commit('production', files);
   const daemon = await startDaemon(t, site);
   const { problems } = (await daemon.get('/modules?environment=production')).body;
-  t.deepEqual(problems.map(({ module, code }) => `${module} ${code}`).sort(), expected);
+  t.deepEqual(problems.map(({ module, code }) => `${module} ${code}`).sort(), ['broken metadata_invalid', ...expected]);
 });
 
 test('a deploy warns only of the dependency problems that it adds, and goes live', async (t) => {

@@ -12,9 +12,7 @@ export interface ModuleProblem extends Problem {
 /** The dependencies that `puppet module list` warns of. */
 export function unmetDependencies(installed: ReadonlyMap<string, Metadata>): ModuleProblem[] {
   return [...installed].flatMap(([module, { version, dependencies }]) =>
-    dependencies.flatMap((wanted) => {
-      if (wanted === undefined) return [];
-      const { name: dependency, version_requirement: range } = wanted;
+    (dependencies ?? []).flatMap(({ name: dependency, version_requirement: range }) => {
       const fault = faultOf(dependency, range ?? '>= 0.0.0', installed.get(dependency.replace(/^[^-]*-/, '')));
       if (fault === undefined) return [];
       const [code, reason] = fault;
@@ -27,7 +25,7 @@ export function unmetDependencies(installed: ReadonlyMap<string, Metadata>): Mod
 function faultOf(name: string, range: string, found: Metadata | undefined): [code: string, reason: string] | undefined {
   if (found === undefined) return ['dependency_missing', 'which is not installed. Add it to the Puppetfile.'];
   if (found.name !== name) {
-    const other = found.name === undefined ? 'has no name in a metadata.json' : `is ${found.name}`;
+    const other = found.name === undefined ? 'has no metadata.json that names it' : `is ${found.name}`;
     return ['dependency_missing', `but the module in its place ${other}. Check that it will do.`];
   }
   const version = semver.valid(found.version);

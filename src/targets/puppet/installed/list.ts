@@ -25,6 +25,10 @@ export async function listModules(
   const place = { root, link: join(target.dir, environment), basemodulepath: config.tasks.basemodulepath };
   const installed = readInstalled(place);
   const problems = unmetDependencies(installed);
+  for (const [module, { isUnreadable }] of installed) {
+    const message = `The metadata.json of ${module} is not valid, so its version and dependencies are unknown.`;
+    if (isUnreadable) problems.push({ code: 'metadata_invalid', module, message });
+  }
   const declared = new Map(layers.filter(({ kind }) => kind !== 'source').map((layer) => [layer.name, layer]));
 
   async function describe(name: string): Promise<ListedModule> {

@@ -9,27 +9,24 @@ const word = z.string().max(200);
 const fullName = word.transform((name) => name.replace('/', '-'));
 const dependency = z.object({ name: fullName, version_requirement: word.nullish() });
 
-const metadata = z
-  .object({
-    name: fullName.optional().catch(undefined),
-    version: word.optional().catch(undefined),
-    dependencies: z.array(dependency.optional().catch(undefined)).catch([]),
-  })
-  .catch({ dependencies: [] });
+const metadata = z.object({
+  name: fullName.optional().catch(undefined),
+  version: word.optional().catch(undefined),
+  dependencies: z.array(dependency).nullish(),
+});
 
-export type Metadata = z.output<typeof metadata>;
+export type Metadata = z.output<typeof metadata> & { readonly isUnreadable?: true };
 
 /** The modules that Puppet finds in a generation, by name. */
 export function readInstalled(place: Place): Map<string, Metadata> {
   return new Map([...findModules(place).modules].map(([name, folder]) => [name, readMetadata(folder)]));
 }
 
-/** What cannot be read counts as absent, as it does for Puppet. */
 export function readMetadata(folder: Folder): Metadata {
   try {
-    return metadata.parse(parseJson(textOf(folder, 'metadata.json') ?? ''));
+    return metadata.safeParse(parseJson(textOf(folder, 'metadata.json') ?? '{}')).data ?? { isUnreadable: true };
   } catch (error) {
-    if (error instanceof Failure) return { dependencies: [] };
+    if (error instanceof Failure) return { isUnreadable: true };
     throw error;
   }
 }

@@ -14,7 +14,9 @@ const listedModule = z.object({
 });
 
 const problem = z.object({
-  code: z.string().describe('dependency_missing, dependency_conflict, module_deprecated or lookup_failed.'),
+  code: z
+    .string()
+    .describe('dependency_missing, dependency_conflict, metadata_invalid, module_deprecated or lookup_failed.'),
   module: z.string().describe('For a dependency, the module that asks for it.'),
   dependency: z.string().optional(),
   message: z.string(),

@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { PuppetTarget } from '../../../config/sections/puppet.js';
 import type { LayerInfo } from '../../../plan/layer.js';
-import { childPath, isWithin, nodeAt, segments } from '../../../plan/paths.js';
+import { childPath, isWithin, segments } from '../../../plan/paths.js';
 import type { Environment, RunContext } from '../../master.js';
+import { followLinks } from '../follow-links.js';
 import { mostBytes, parsePuppetfile, type Puppetfile } from '../puppetfile/index.js';
 
 export interface FoundPuppetfile extends Puppetfile {
@@ -50,7 +51,7 @@ export function createPuppetfileFinder(config: PuppetTarget): PuppetfileFinder {
       if (!config.puppetfile_ruby || bytes.length > mostBytes) throw error;
     }
     const { runPuppetfile } = await import('../puppetfile/ruby.js');
-    const tree = nodeAt(await repository.tree(commit), root);
+    const tree = followLinks(await repository.tree(commit), root);
     return remember(rubyKey, await runPuppetfile({ bytes, name, tree, environment }, config, context.signal));
   }
 
