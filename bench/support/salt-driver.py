@@ -1,4 +1,5 @@
 """Calls Salt for the benchmark, one JSON line each way, so that Python's start-up is in no timing."""
+
 import functools
 import json
 import sys
@@ -27,10 +28,14 @@ def read(path, saltenv):
 
 
 def minion_read(path, saltenv):
-    return client().cmd("minion", "cp.get_file_str", [f"salt://{path}"], kwarg={"saltenv": saltenv}, timeout=120).get("minion")
+    return (
+        client()
+        .cmd("minion", "cp.get_file_str", [f"salt://{path}"], kwarg={"saltenv": saltenv}, timeout=120)
+        .get("minion")
+    )
 
 
 print(json.dumps("ready"), flush=True)
 for line in sys.stdin:
     name, *args = json.loads(line)
-    print(json.dumps({"update": update, "read": read, "minion_read": minion_read}[name](*args)), flush=True)
+    print(json.dumps(globals()[name](*args)), flush=True)

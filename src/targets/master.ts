@@ -33,12 +33,21 @@ export interface Master {
   reviewModules?(before: Deployed | undefined, after: Deployed): Promise<Problem[]>;
   /** The text of `config_file`, already parsed as a check. The default environment comes first, then by name. */
   render?(environments: readonly Environment[]): string;
+  /** Code that the master loads from `dir`. It is there before any switch, and before `config_file` names it. */
+  readonly modules?: Modules | undefined;
   /** What the master takes from a config file's text. Left out, every byte counts. */
   meaningOf?(text: string): string;
   /** Makes the master see environments that were switched or removed. Throwing leaves that pending. */
   notify(environments: readonly string[], warn: Warn): Promise<Notified>;
   /** Drops what it has cached for layers other than these. */
   tidy?(inUse: readonly LayerInfo[]): Promise<void>;
+}
+
+export interface Modules {
+  /** Each version has a folder of its own, which stays: the master uses the old one until it restarts. */
+  readonly folder: string;
+  /** The text of each file, by its path in the folder. */
+  readonly files: Readonly<Record<string, string>>;
 }
 
 /** `flushed` is reported in the run; `restart` means that nothing less will do. */

@@ -9,6 +9,7 @@ import type { Environment } from '../../targets/master.js';
 import { meaningDigest, saveGoodConfig, writeConfigFile } from '../config-file.js';
 import { locked, type Context } from '../context.js';
 import { saveMasterState } from '../master-state.js';
+import { installModules } from '../modules.js';
 import type { Run } from '../run.js';
 import type { Notes, Plan } from '../values.js';
 
@@ -28,6 +29,7 @@ export async function configure(plan: Plan, mayBeFirst: boolean, context: Contex
   if (written.length === 0 && !mayBeFirst) return {};
   const text = render(plan, snapshot, [], dropped, context);
   if (text === undefined) return {};
+  installModules(target);
 
   const current = readText(file);
   const [wanted, found] = [digest(text), digest(current ?? '')];

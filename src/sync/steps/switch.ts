@@ -4,6 +4,7 @@ import type { Generation, Staged } from '../../store/index.js';
 import { toProblem } from '../../system/errors.js';
 import { locked, type JobContext } from '../context.js';
 import { requireCurrent } from '../current.js';
+import { installModules } from '../modules.js';
 import { Outdated, type Candidate, type Job, type Outcome } from '../values.js';
 import { checkWay } from '../way.js';
 
@@ -25,6 +26,7 @@ export async function switchLive({ job, layers }: Candidate, staged: Staged, con
     const before = occupantOf(store, job.name);
     const old = before?.kind === 'live' ? before.generation : undefined;
     if (before?.kind === 'foreign') clearWay(job, context);
+    installModules(target);
     switchTo(store, generation);
     const switchedAt = new Date().toISOString();
     try {

@@ -3,20 +3,25 @@ import { Failure } from '../../system/errors.js';
 import type { Folder } from '../../plan/manifest.js';
 import { isWithin, nodeAt } from '../../plan/paths.js';
 import type { Environment, Master } from '../master.js';
+import { renderBackend } from './backend.js';
 import { dropFileLists } from './file-lists.js';
 import { changedLargeFiles } from './large-files.js';
 import { meaningOf } from './meaning.js';
+import { saltModules } from './modules.js';
 import { misreadName, saltNaming } from './naming.js';
 import { hiddenTops, pillarTops } from './pillar-tops.js';
 import { rootsRenderer } from './roots.js';
 
 export function createSaltMaster(name: string, config: SaltTarget): Master {
   const tops = pillarTops(config);
+  const modules = saltModules(config);
+  const folder = modules?.folder;
   return {
     naming: saltNaming(config.slashes),
     absoluteLinks: false,
     fingerprint: JSON.stringify([config.states, config.pillar, config.git_pillar, tops.id]),
-    render: rootsRenderer(name, config),
+    modules,
+    render: config.backend && folder ? () => renderBackend(name, config, folder) : rootsRenderer(name, config, folder),
 
     async finish(manifest, { environment, layers, liveManifest }, context) {
       // As with gitfs, base may start without states, as when they all come from `local_roots`.
@@ -41,7 +46,7 @@ export function createSaltMaster(name: string, config: SaltTarget): Master {
     reviewChange: changedLargeFiles,
 
     async notify(environments, warn) {
-      await dropFileLists(config, environments, warn);
+      if (!config.backend) await dropFileLists(config, environments, warn);
       return 'done';
     },
   };

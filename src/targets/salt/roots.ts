@@ -5,10 +5,18 @@ import { Failure, UsageError, messageOf } from '../../system/errors.js';
 import type { Environment } from '../master.js';
 import { builtInTemplate, loadTemplate, type Template } from '../template.js';
 import { canDropFileLists } from './file-lists.js';
+import { requireGuardIsRead } from './modules.js';
 import { rootsOf } from './variables.js';
 
-/** Renders the master's config file. A template that cannot render a sample is refused at once. */
-export function rootsRenderer(target: string, config: SaltTarget): (environments: readonly Environment[]) => string {
+/**
+ * Renders the master's config file. A template that cannot render a sample is refused at once. `guard` is the folder
+ * with the top file of `pillar_targeting`.
+ */
+export function rootsRenderer(
+  target: string,
+  config: SaltTarget,
+  guard: string | undefined,
+): (environments: readonly Environment[]) => string {
   const template = loadTemplate(config.template ?? builtInTemplate('salt-roots.conf.hbs'));
   const made = (name: string): Environment => ({
     name,
@@ -25,12 +33,13 @@ export function rootsRenderer(target: string, config: SaltTarget): (environments
     // Nearly every run has the environments of the one before, and parsing 1,000 of them is slow.
     const key = `${drops}\0${listed.map(({ name, branch }) => `${name}\0${branch}`).join('\0')}`;
     if (last?.key === key) return last.text;
-    const roots = rootsOf(listed, config);
+    const roots = rootsOf(listed, config, guard);
     const text = template.render({
       target,
       dir: config.dir,
       environments: roots,
       isolate: config.isolate,
+      pillar_targeting: guard !== undefined,
       has_states: config.states.length > 0 || roots.some(({ states }) => states.length > 0),
       has_pillar: config.pillar.length > 0 || roots.some(({ pillar }) => pillar.length > 0),
       drops_file_lists: drops,
@@ -45,7 +54,11 @@ export function rootsRenderer(target: string, config: SaltTarget): (environments
   } catch (error) {
     throw new UsageError(error instanceof Failure ? error.code : 'template_failed', messageOf(error), { cause: error });
   }
-  return render;
+  if (guard === undefined) return render;
+  return (environments) => {
+    requireGuardIsRead(config);
+    return render(environments);
+  };
 }
 
 /** Salt only logs a file that it cannot parse, and then serves /srv/salt. A name that is not text crashes it. */

@@ -16,7 +16,7 @@ export interface Roots {
 type Local = Readonly<Record<string, readonly string[]>>;
 
 /** The environments from git and those that have only local roots: base first, then by name. */
-export function rootsOf(environments: readonly Environment[], config: SaltTarget): Roots[] {
+export function rootsOf(environments: readonly Environment[], config: SaltTarget, guard?: string): Roots[] {
   const { before = {}, after = {} } = config.local_roots ?? {};
   const localPillar = config.git_pillar?.local_roots ?? {};
   const pillar = config.git_pillar ? [generatedFolder, ...config.pillar] : config.pillar;
@@ -31,7 +31,8 @@ export function rootsOf(environments: readonly Environment[], config: SaltTarget
     // The generated top file compiles local pillar too, and is the same in every environment.
     const borrowed = Object.hasOwn(localPillar, name) ? environments.slice(0, 1) : [];
     const tops = borrowed.map((environment) => join(environment.path, generatedFolder));
-    return { name, branch, path, states, pillar: path ? below(pillar) : tops };
+    const own = path ? below(pillar) : tops;
+    return { name, branch, path, states, pillar: guard !== undefined && own.length > 0 ? [guard, ...own] : own };
   };
   return [...names].sort((a, b) => Number(b === 'base') - Number(a === 'base') || (a < b ? -1 : 1)).map(describe);
 }

@@ -2,6 +2,7 @@
 
 Usage: salt-view.py MASTER_FILE ASKS, where ASKS is a JSON list of {saltenv, pillarenv} to compile pillar for.
 """
+
 import copy
 import json
 import sys
@@ -21,7 +22,7 @@ for saltenv in server.envs():
     listed = server.file_list({"saltenv": saltenv})
     files[saltenv] = {path: server.file_hash({"saltenv": saltenv, "path": path})["hsum"] for path in listed}
 
-for entry in opts["ext_pillar"]:
+for entry in [entry for entry in opts["ext_pillar"] if "git" in entry]:
     salt.utils.gitfs.GitPillar(
         opts,
         entry["git"],

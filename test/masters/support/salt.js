@@ -3,16 +3,19 @@ import { once } from 'node:events';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import { freePort, until, writeFiles } from '../../support/scratch.js';
 
-/** The path of `salt`, `salt-run`, `python` and the like. */
-export const saltBin = (name) => join(process.env.GITROOTS_TOOLS ?? '/var/cache/gitroots-tests', 'salt/bin', name);
+/** The path of `salt`, `salt-run`, `python` and the like. `release` is the folder of another Salt, such as `salt-3006`. */
+export const saltBin = (name, release = 'salt') =>
+  join(process.env.GITROOTS_TOOLS ?? '/var/cache/gitroots-tests', release, 'bin', name);
 
 /** Runs one of Salt's programs, and gives `{ code, stdout, stderr }`. */
-export function runSalt(name, args, options = {}) {
+export function runSalt(name, args, { release, ...options } = {}) {
   return new Promise((resolve) => {
-    execFile(saltBin(name), args, { maxBuffer: 2 ** 28, ...options }, (error, stdout, stderr) =>
+    execFile(saltBin(name, release), args, { maxBuffer: 2 ** 28, ...options }, (error, stdout, stderr) =>
       resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
     );
   });
@@ -22,7 +25,7 @@ export function runSalt(name, args, options = {}) {
  * Configures a master and a minion (id `minion`) on loopback, with all their files below `root`. Nothing runs until
  * `start()`. `master` and `minion` add settings. `target` has the keys that point a gitroots target at this master.
  */
-export async function makeSalt(root, { master = {}, minion = {} } = {}) {
+export async function makeSalt(root, { master = {}, minion = {}, release } = {}) {
   const configDir = join(root, 'etc');
   const [publish_port, ret_port] = [await freePort(), await freePort()];
   const own = (role) => ({
@@ -63,7 +66,7 @@ export async function makeSalt(root, { master = {}, minion = {} } = {}) {
 
   const running = new Map();
   const launch = (role) => {
-    const child = spawn(saltBin(`salt-${role}`), ['-c', configDir], { stdio: 'ignore', detached: true });
+    const child = spawn(saltBin(`salt-${role}`, release), ['-c', configDir], { stdio: 'ignore', detached: true });
     running.set(role, { child, exited: once(child, 'exit') });
   };
   const end = async (role) => {
@@ -73,7 +76,7 @@ export async function makeSalt(root, { master = {}, minion = {} } = {}) {
     await exited;
   };
   const json = async (name, args) => {
-    const { stdout, stderr } = await runSalt(name, ['-c', configDir, '--out=json', ...args]);
+    const { stdout, stderr } = await runSalt(name, ['-c', configDir, '--out=json', ...args], { release });
     try {
       return JSON.parse(stdout);
     } catch {
@@ -114,12 +117,28 @@ export async function makeSalt(root, { master = {}, minion = {} } = {}) {
       ),
     /** `salt minion …`: what the running minion returns. */
     minion: async (...args) => (await json('salt', ['--static', '--timeout=120', 'minion', ...args])).minion,
+    /** `salt -I … test.ping` */
+    byPillar: (match) => json('salt', ['--static', '--timeout=120', '-I', match, 'test.ping']),
     /** `salt-run …` */
     run: (...args) => json('salt-run', args),
+    /** `salt-call …` */
+    call: async (...args) => (await json('salt-call', args)).local,
+    /** Gives `(function, args, keywords)`, which runs one job at a time on the minion, with no start of Python for each. */
+    client() {
+      const script = fileURLToPath(new URL('salt-client.py', import.meta.url));
+      const stdio = ['pipe', 'pipe', 'ignore'];
+      const child = spawn(saltBin('python', release), [script, join(configDir, 'master')], { stdio, detached: true });
+      running.set(child, { child, exited: once(child, 'exit') });
+      const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+      return async (name, args = [], keywords = {}) => {
+        child.stdin.write(`${JSON.stringify([name, args, keywords])}\n`);
+        return JSON.parse((await lines.next()).value);
+      };
+    },
     log: (role = 'master') => readFileSync(join(root, role, 'log'), 'utf8'),
     async stop() {
       supervisor.close();
-      await Promise.all([end('minion'), end('master')]);
+      await Promise.all([...running.keys()].map(end));
     },
   };
   return salt;

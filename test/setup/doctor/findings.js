@@ -14,7 +14,7 @@ export function healthySite(t, type = 'salt') {
       'etc/salt/master.d/.keep': '',
       'cache/.keep': '',
     });
-    site.configure({ config_file: site.path('etc/salt/master.d/roots.conf') });
+    site.configure({ config_file: site.path('etc/salt/master.d/roots.conf'), pillar_targeting: true });
   } else {
     site.remote.commit('production', { 'manifests/site.pp': '' });
     writeFiles(site.root, { 'etc/puppet/puppet.conf': '[server]\nversioned_environment_dirs = true\n' });

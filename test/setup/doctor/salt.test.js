@@ -96,3 +96,17 @@ test('top files that do not do what they seem to are warnings', async (t) => {
   await site.sync();
   await site.finds(/base has no pillar\/top\.sls/);
 });
+
+test('what keeps pillar targeting, a pillarenv or the backend from working is named, with its cure', async (t) => {
+  const site = healthySite(t);
+  await withMaster(site, { master: 'state_top: main.sls\n' }, /^fail: .*sets state_top to main\.sls/);
+  site.configure({ pillar_targeting: false, slashes: true });
+  await site.finds(/^warn: .*pillar targeting.*"pillar_targeting: true" or "backend: true"/, /pillarenv with a slash/);
+  site.configure({ backend: true, slashes: false, cachedir: 'nowhere' });
+  await withMaster(site, { master: 'fileserver_backend: [minionfs]\n' });
+  await withMaster(
+    site,
+    { master: 'include: extra/*\n', 'extra/x': 'ext_pillar: []' },
+    /^fail: ext_pillar in .*replaces/,
+  );
+});

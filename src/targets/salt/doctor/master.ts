@@ -1,10 +1,11 @@
 import { constants } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { isSettings, readMasterConfig, type Settings } from '../import/master-config.js';
 import type { SaltTarget } from '../../../config/sections/salt.js';
 import { lookUp } from '../../../system/accounts.js';
 import { may, real } from '../../../system/access.js';
 import { fail, warn, type Finding } from '../../finding.js';
+import { mainFileOf } from '../other-files.js';
 import { checkRoots } from './roots.js';
 
 /** The traps in the master's own config. `ours` lists the files that gitroots writes, for this target and others. */
@@ -25,16 +26,15 @@ export function* checkSaltMaster(target: SaltTarget, ours: readonly string[], ro
   yield* checkGroup(target.group, master.settings.user);
 }
 
-export function mainFile({ config_file: file }: SaltTarget, root: string): string {
-  if (file !== undefined && basename(dirname(file)) === 'master.d') return join(file, '../../master');
-  return join(process.env.SALT_CONFIG_DIR || join(root, 'etc/salt'), 'master');
+export function mainFile(target: SaltTarget, root: string): string {
+  return mainFileOf(target) ?? join(process.env.SALT_CONFIG_DIR || join(root, 'etc/salt'), 'master');
 }
 
 function* checkBackends(target: SaltTarget, settings: Settings): Iterable<Finding> {
   const backends = [settings.fileserver_backend ?? 'roots']
     .flat()
     .flatMap((item) => (typeof item === 'string' ? item.split(/\s*,\s*/) : []));
-  if (target.states.length > 0 && !backends.includes('roots')) {
+  if (target.states.length > 0 && !target.backend && !backends.includes('roots')) {
     yield fail(
       `fileserver_backend is [${backends.join(', ')}], so Salt serves nothing of ${target.dir}. Add "roots" to it.`,
     );
@@ -54,7 +54,7 @@ function* checkCaches(target: SaltTarget, settings: Settings): Iterable<Finding>
   const under = typeof settings.root_dir === 'string' ? settings.root_dir : '/';
   const named = typeof settings.cachedir === 'string' ? settings.cachedir : '/var/cache/salt/master';
   const cachedir = named.startsWith(under) ? named : join(under, named);
-  if (real(cachedir) !== real(target.cachedir) && settings.fileserver_list_cache_time !== 0) {
+  if (!target.backend && real(cachedir) !== real(target.cachedir) && settings.fileserver_list_cache_time !== 0) {
     yield warn(
       `The master's cachedir is ${cachedir}, so new files may stay hidden for 20 seconds. Set "cachedir: ${cachedir}" in this target.`,
     );
@@ -64,7 +64,7 @@ function* checkCaches(target: SaltTarget, settings: Settings): Iterable<Finding>
       'pillar_cache is on, so a pillar change waits for pillar_cache_ttl. Turn it off, or clear it in an "after" command.',
     );
   }
-  const isSetForUs = target.config_file !== undefined && target.template === undefined;
+  const isSetForUs = target.backend || (target.config_file !== undefined && target.template === undefined);
   if (!isSetForUs && Number(settings.roots_update_interval ?? 60) <= 60) {
     yield warn(
       'Salt stats every file of every environment each minute. Set "roots_update_interval: 86400" on the master.',

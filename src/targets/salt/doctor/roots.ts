@@ -15,6 +15,10 @@ export function* checkRoots(target: SaltTarget, master: MasterConfig, ours: read
       `${root} is in file_roots and holds ${dir}, so any minion can download every branch's pillar. Move "dir".`,
     );
   }
+  if (file === undefined && target.backend) {
+    yield warn('"backend" has no effect until you set "config_file", which tells the master to load it.');
+    return;
+  }
   if (file === undefined) {
     const roots = [master.settings.file_roots, master.settings.pillar_roots].flatMap(pathsIn);
     if (roots.some((path) => path.startsWith(`${dir}/`) || isInside(path, dir))) return;
@@ -60,6 +64,12 @@ export function* checkRoots(target: SaltTarget, master: MasterConfig, ours: read
         );
       }
     }
+    const replacesBackend = target.backend && comesLater(other, at) && replacesOurs(other);
+    for (const key of replacesBackend ? backendKeys(target).filter((name) => name in other.settings) : []) {
+      yield fail(
+        `${key} in ${other.path} replaces that of ${file}, as the main file includes it. Move it to master.d.`,
+      );
+    }
     if (!target.isolate || !comesLater(other, at)) continue;
     for (const [key, value] of Object.entries(isolation)) {
       if (!(key in other.settings) || other.settings[key] === value) continue;
@@ -68,6 +78,14 @@ export function* checkRoots(target: SaltTarget, master: MasterConfig, ours: read
       );
     }
   }
+}
+
+function backendKeys({ states, pillar }: SaltTarget): string[] {
+  return [
+    'module_dirs',
+    ...(states.length > 0 ? ['fileserver_backend'] : []),
+    ...(pillar.length > 0 ? ['ext_pillar'] : []),
+  ];
 }
 
 function pathsIn(roots: unknown): string[] {

@@ -1,0 +1,62 @@
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import test from 'ava';
+import { parse } from 'yaml';
+import { writeFiles } from '../../support/scratch.js';
+import { actions, makeSite } from '../../support/site.js';
+
+function backendSite(t, target = { backend: true }) {
+  const site = makeSite(t, { target: ({ path }) => ({ ...target, config_file: path('master.d/roots.conf') }) });
+  site.remote.commit('main', { 'states/top.sls': '', 'pillar/top.sls': '' });
+  site.settings = () => parse(readFileSync(site.path('master.d/roots.conf'), 'utf8'), { version: '1.1' });
+  return site;
+}
+
+test('no branch restarts the master, and changing the key takes one restart and no switch', async (t) => {
+  const site = backendSite(t, {});
+  await site.sync();
+  site.configure({ backend: true });
+  t.deepEqual([actions(await site.sync()), site.restarts()], [{ base: 'unchanged' }, 2]);
+  site.remote.branch('dev');
+  t.is(actions(await site.push('dev')).dev, 'created');
+  site.remote.remove('dev');
+  t.deepEqual([actions(await site.push('dev')).dev, site.restarts()], ['removed', 2]);
+  site.configure({ backend: false });
+  t.deepEqual([actions(await site.sync()), site.restarts()], [{ base: 'unchanged' }, 3]);
+});
+
+test('modules that are lost come back, and before any switch, or the master would serve states with no pillar', async (t) => {
+  const site = backendSite(t);
+  await site.sync();
+  const [folder] = site.settings().module_dirs;
+  rmSync(folder, { recursive: true });
+  await site.sync();
+  t.true(existsSync(`${folder}/pillar/gitroots.py`));
+
+  rmSync(folder, { recursive: true });
+  site.configure({ config_file: undefined });
+  site.remote.commit('main', { 'states/new.sls': '' });
+  await site.push('main');
+  t.true(existsSync(`${folder}/pillar/gitroots.py`));
+  t.is(site.restarts(), 1);
+});
+
+test("the lists of the master's main file are kept, unless that would publish them", async (t) => {
+  const site = backendSite(t);
+  writeFiles(site.root, {
+    master: 'fileserver_backend: [s3fs, roots, gitfs]\next_pillar: [vault: x]\nmodule_dirs: [/m]',
+  });
+  chmodSync(site.path('master'), 0o640);
+  t.like((await site.sync()).errors, [{ code: 'backend_conflict' }]);
+  chmodSync(site.path('master'), 0o644);
+  await site.sync();
+  const { fileserver_backend, ext_pillar, module_dirs } = site.settings();
+  t.deepEqual(fileserver_backend, ['s3fs', 'roots', 'gitroots', 'gitfs']);
+  t.deepEqual([ext_pillar, module_dirs[1]], [[{ gitroots: {} }, { vault: 'x' }], '/m']);
+
+  // This file has replaced the main file's list already.
+  writeFiles(site.root, { 'master.d/a.conf': 'ext_pillar: [consul: y]' });
+  await site.sync();
+  t.deepEqual(site.settings().ext_pillar, [{ gitroots: {} }]);
+  writeFiles(site.root, { 'master.d/a.conf': 'gitroots: {dir: /other}' });
+  t.like((await site.sync()).errors, [{ code: 'backend_conflict' }]);
+});
