@@ -28,7 +28,12 @@ const hung = new WeakMap<Access, { readonly named: string | undefined; readonly 
 export function downloadObjects(objects: readonly Pointer[], tree: Folder, mirror: LfsMirror): Promise<string> {
   const line = lines.get(mirror.gitDir) ?? pLimit(1);
   lines.set(mirror.gitDir, line);
-  return mirror.isUrgent ? download(objects, tree, mirror) : line(download, objects, tree, mirror);
+  if (!mirror.isUrgent) return line(download, objects, tree, mirror);
+  const urgent = download(objects, tree, mirror);
+  // Those that come later wait for it, as they may need the same objects.
+  const ended = urgent.catch(() => {});
+  void line(() => ended);
+  return urgent;
 }
 
 async function download(objects: readonly Pointer[], tree: Folder, mirror: LfsMirror): Promise<string> {
