@@ -45,6 +45,8 @@ const whoMay = {
   'POST /sync': ['sync', 'admin'],
   'POST /rollback': ['admin'],
   'POST /unpin': ['admin'],
+  'POST /freeze': ['admin'],
+  'POST /thaw': ['admin'],
   'POST /apply': ['admin'],
   'POST /tasks': [],
   'POST /webhook': [],
@@ -150,6 +152,32 @@ test.serial('the audit trail names the token or the pusher, and counts strangers
     (await strangers()).map(({ count }) => count),
     [20, 1],
   );
+});
+
+test.serial('a freeze over the API names its token, sets off no alert, and fails a strict sync', async (t) => {
+  const post = async (path, body, name = 'salt-team') => {
+    const answer = await daemon.post(path, body, as(name));
+    check('POST', path, answer);
+    return answer;
+  };
+  await post('/thaw');
+  await post('/unpin/base');
+  t.is((await post('/freeze', { reason: 'audit', environment: [] })).status, 400);
+  const { freezes } = (await post('/freeze', { reason: 'audit', until: '1h' })).body;
+  t.deepEqual(
+    freezes.map(({ target, owner }) => [target, owner]),
+    [['salt', 'salt-team']],
+  );
+  site.remote.commit('main', { 'states/top.sls': 'three' });
+  t.like(await post('/sync?wait&strict'), { status: 500, body: { errors: [{ code: 'frozen' }] } });
+  t.like(await post('/sync?wait'), { status: 200 });
+  const status = await daemon.get('/status', as('read'));
+  check('GET', '/status', status);
+  t.like(status.body, { ok: true, freezes });
+  const { text } = await daemon.get('/metrics', as('read'));
+  t.regex(text, /^gitroots_environments\{target="salt",state="held"\} 0$/m);
+  t.regex(text, /^gitroots_frozen_environments\{target="salt"\} 1$/m);
+  t.like((await post('/thaw?environment=base')).body, { environments: [{ action: 'updated' }] });
 });
 
 test.serial('private_metrics keeps the names of targets from those who may not read', async (t) => {

@@ -54,7 +54,7 @@ function printStatus({ targets, environments, freezes }: Status): void {
   for (const { target, name, frozen, code, message, waiting, pinned_by } of environments) {
     if (pinned_by) print(`${target}/${name} is pinned by ${pinned_by}.`);
     if (frozen && code === 'frozen') {
-      if (waiting) print(`${target}/${name}: ${waiting.slice(0, 12)} waits for the thaw.`);
+      if (waiting) print(`${target}/${name}: A change waits for the thaw.`);
     } else if (message) print(message);
   }
   for (const { message } of environments.flatMap(({ warnings }) => warnings)) print(`warning: ${message}`);

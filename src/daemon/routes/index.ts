@@ -5,6 +5,7 @@ import type { Route } from '../../http/route.js';
 import { auditRoute } from './audit.js';
 import { environmentRoutes } from './environments.js';
 import { modulesRoute } from './modules.js';
+import { freezeRoutes } from './freezes.js';
 import { pageRoute } from './page.js';
 import { statusRoutes } from './status.js';
 import { syncRoutes } from './sync.js';
@@ -15,6 +16,7 @@ export function allRoutes(daemon: Daemon, recentStatus: () => Status, metrics: M
     ...syncRoutes(daemon),
     ...environmentRoutes(daemon),
     modulesRoute(daemon),
+    ...freezeRoutes(daemon),
     auditRoute(daemon),
     ...statusRoutes(daemon, recentStatus, metrics),
     pageRoute(daemon, recentStatus),

@@ -6,6 +6,7 @@ import type { PartContext } from '../../engine/part.js';
 import type { EngineEvents } from '../../engine/engine.js';
 import { readStatus } from '../../engine/status.js';
 import { createBus, type Bus } from './bus.js';
+import { shareFreezes } from './freezes.js';
 import { createOutbox, type Outbox } from './hints.js';
 import { beatMs, type Identity } from './identity.js';
 import { createLink, type Link } from './link.js';
@@ -45,7 +46,10 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
     readStatus(engine.config).targets.some(({ name, restart_owed }) => name === target && restart_owed);
   const restarts = rollRestarts(bus, self, isPending, log);
   const share = async (session: Session): Promise<void> => {
+    // Freezes go first, as an unpin deploys the branch's tip.
+    const thawed = await shareFreezes(engine, session, log);
     await pins.reconcile(session);
+    for (const target of resident ? thawed : []) engine.request({ trigger: 'fleet', target });
     await outbox.send(session);
   };
   const link = createLink(
@@ -68,14 +72,15 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
     }
     wake();
   };
-  engine.events.on('hint', onHint).on('run', onRun).on('pin', onPin);
+  const onFreeze = (): void => (resident ? resident.changed() : wake());
+  engine.events.on('hint', onHint).on('run', onRun).on('pin', onPin).on('freeze', onFreeze);
   engine.gateRestarts((target, restart, signal) => {
     resident?.changed();
     // A run that waits keeps other runs from the config file, so it gives way now and then. Only a daemon tries again by itself.
     return restarts.gate(target, restart, signal, resident ? turnLimitMs : fleet.wait_timeout * 1000);
   });
 
-  // A node that was down must know the pins before its first run, or it would deploy what was rolled back.
+  // A node that was down must know the pins and freezes before its first run, or it would deploy what was rolled back.
   if (!runFollows) resident?.started();
   await atMost(startLimitMs, link.pass());
   resident?.started();
@@ -91,7 +96,7 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
     stopped = true;
     clearInterval(beats);
     restarts.stop();
-    engine.events.off('hint', onHint).off('run', onRun).off('pin', onPin);
+    engine.events.off('hint', onHint).off('run', onRun).off('pin', onPin).off('freeze', onFreeze);
     engine.gateRestarts(undefined);
     await atMost(
       stopLimitMs,

@@ -15,7 +15,8 @@ export function readReport(config: Config, node: string, done: number): MemberRe
     at: new Date().toISOString(),
     done,
     targets: status.targets.map(({ name, last_run_at, restart_owed, errors }) => {
-      return { name, last_run_at, restart_owed, errors: errors.slice(0, 5).map(brief) };
+      const frozen = status.freezes.some(({ target }) => target === name);
+      return { name, last_run_at, restart_owed, errors: errors.slice(0, 5).map(brief), frozen };
     }),
     environments: status.environments
       .filter(({ generation, state }) => generation !== null || state === 'failed')

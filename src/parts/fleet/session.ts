@@ -4,14 +4,15 @@ import type { FleetConfig } from '../../config/sections/fleet.js';
 import type { Log } from '../../engine/part.js';
 import { messageOf } from '../../system/errors.js';
 import { openBucket, type Bucket, type BucketOptions, type Entry } from './bucket.js';
-import { decisionMessage, decode, keyOf, reportMessage, type Decision, type MemberReport } from './messages.js';
+import { decisionMessage, decode, freezeMessage, freezePrefix, keyOf, reportMessage } from './messages.js';
+import type { Decision, FreezeMessage, MemberReport } from './messages.js';
 import { replicate, type Replica } from './replica.js';
 
 /** The fleet's state in NATS, for as long as nothing fails. After a failure, all of it is read again. */
 export interface Session {
   /** The last hints, under one key. */
   readonly hints: Bucket;
-  /** The last decision on each environment. */
+  /** The last pin or unpin, and the last freeze or thaw, of each environment. */
   readonly pins: Bucket;
   /** Each node's report. */
   readonly nodes: Bucket;
@@ -19,6 +20,7 @@ export interface Session {
   readonly leases: Bucket;
   readonly maxPayload: number;
   decisions(): Promise<Replica<Decision>>;
+  freezes(): Promise<Replica<FreezeMessage>>;
   reports(): Promise<Replica<MemberReport>>;
   /** Tells the other nodes to look at the buckets now. One that misses it looks at its next heartbeat. */
   ring(): Promise<void>;
@@ -61,6 +63,7 @@ export async function openSession(
     open('nodes', { mebibytes: 16, ttl: reportLifetime }),
     open('leases', { mebibytes: 1, ttl: fleet.node_timeout }),
   ]);
+  const isFreeze = ({ key }: Entry): boolean => key.startsWith(freezePrefix);
   const decisionIn = (entry: Entry): Decision | undefined => {
     const inPlace = decisionMessage.refine(({ target, environment }) => keyOf(target, environment) === entry.key, {
       path: ['environment'],
@@ -73,7 +76,8 @@ export async function openSession(
     nodes,
     leases,
     maxPayload: nats.info?.max_payload ?? 2 ** 20,
-    decisions: replicate(pins, decisionIn),
+    decisions: replicate(pins, (entry) => (isFreeze(entry) ? undefined : decisionIn(entry))),
+    freezes: replicate(pins, (entry) => (isFreeze(entry) ? decode(freezeMessage, entry, log) : undefined)),
     reports: replicate(nodes, (entry) => decode(reportMessage, entry, log)),
     async ring() {
       nats.publish(bellSubject(fleet), fleet.node);

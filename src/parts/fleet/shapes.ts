@@ -10,6 +10,8 @@ const node = z.object({
   reported_at: z.string(),
   restart_owed: names.describe('The targets whose master it has yet to restart.'),
   errors: z.array(problem),
+  obeys_freezes: z.boolean().describe('False if its gitroots is too old to know them.'),
+  frozen: names.describe('The targets in which a freeze is in force.'),
   environments: z.array(
     z.object({
       ...place,
@@ -24,13 +26,14 @@ const node = z.object({
 /** `status --fleet --json`, and `fleet` in `/status`. */
 export const fleetView = z
   .object({
-    ok: z.boolean().describe('Whether there are nodes, and none lags or is silent.'),
+    ok: z.boolean().describe('Whether there are nodes, and none lags, is silent or ignores a freeze.'),
     name: z.string(),
     node: z.string().describe('The node that was asked.'),
     connected: z.boolean().describe('If false, that node is alone, and the lists are empty.'),
     message: z.string().optional().describe('Why it is alone.'),
     lagging: names,
     silent: names,
+    ignoring_freeze: names.describe('The nodes that are too old to obey a freeze that is in force.'),
     nodes: z.array(node),
     environments: z.array(
       z.object({

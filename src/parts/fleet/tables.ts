@@ -22,18 +22,27 @@ export function tablesOf(view: FleetView): Table[] {
   return view.nodes.length === 0 ? [nodes] : [nodes, matrixOf(view)];
 }
 
-function summaryOf({ name, node, nodes, connected, message, ok, lagging, silent }: FleetView): string {
+function summaryOf({ name, node, nodes, connected, message, ok, lagging, silent, ignoring_freeze }: FleetView): string {
   if (!connected) return `${node} is alone, and deploys by itself. ${message}`;
   if (nodes.length === 0) return `No daemon has joined the fleet "${name}" yet.`;
   if (ok) return nodes.length === 1 ? 'The fleet has one node.' : `All ${nodes.length} nodes agree.`;
   const list = (label: string, names: string[]): string[] =>
     names.length > 0 ? [`${label}: ${names.join(', ')}.`] : [];
-  return [...list('Lagging', lagging), ...list('Silent', silent)].join(' ');
+  return [
+    ...list('Lagging', lagging),
+    ...list('Silent', silent),
+    ...list('Too old to obey the freeze', ignoring_freeze),
+  ].join(' ');
 }
 
-function noteOn({ errors, environments, restart_owed }: NodeView): string {
+function noteOn({ errors, environments, restart_owed, frozen, obeys_freezes }: NodeView): string {
   const error = errors[0] ?? environments.find((environment) => environment.error)?.error;
-  return error?.message ?? (restart_owed.length > 0 ? `Restart pending: ${restart_owed.join(', ')}` : '');
+  const notes = [
+    error?.message ?? (restart_owed.length > 0 && `Restart pending: ${restart_owed.join(', ')}`),
+    frozen.length > 0 && `Has a freeze in: ${frozen.join(', ')}`,
+    !obeys_freezes && 'Too old to obey freezes: upgrade it',
+  ];
+  return notes.filter(Boolean).join('; ');
 }
 
 function matrixOf({ nodes, environments }: FleetView): Table {

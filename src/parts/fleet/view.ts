@@ -46,9 +46,23 @@ export function viewOf(fleet: FleetConfig, peers: readonly Peer[]): FleetView {
   const nodes = peers.map((peer) => nodeView(peer, cells.get(peer) ?? []));
   const named = (wanted: NodeView['state']): string[] =>
     nodes.filter(({ state }) => state === wanted).map(({ name }) => name);
-  const ok = nodes.length > 0 && nodes.every(({ state }) => state === 'agrees');
+  const frozen = new Set(nodes.flatMap((one) => (one.state === 'silent' ? [] : one.frozen)));
+  const ignoring_freeze = peers
+    .filter(({ report }) => report.targets.some((target) => target.frozen === undefined && frozen.has(target.name)))
+    .map(({ report }) => report.node);
+  const ok = nodes.length > 0 && ignoring_freeze.length === 0 && nodes.every(({ state }) => state === 'agrees');
   const { name, node } = fleet;
-  return { ok, name, node, connected: true, lagging: named('lags'), silent: named('silent'), nodes, environments };
+  return {
+    ok,
+    name,
+    node,
+    connected: true,
+    lagging: named('lags'),
+    silent: named('silent'),
+    ignoring_freeze,
+    nodes,
+    environments,
+  };
 }
 
 export function aloneView(fleet: FleetConfig, message: string): FleetView {
@@ -73,6 +87,8 @@ function nodeView({ report, live }: Peer, environments: NodeView['environments']
     reported_at: report.at,
     restart_owed: report.targets.filter((target) => target.restart_owed).map(({ name }) => name),
     errors: report.targets.flatMap(({ errors }) => errors),
+    obeys_freezes: report.targets.every(({ frozen }) => frozen !== undefined),
+    frozen: report.targets.filter(({ frozen }) => frozen).map(({ name }) => name),
     environments,
   };
 }

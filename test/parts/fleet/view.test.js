@@ -57,3 +57,13 @@ test('in a large fleet only the nodes that differ get a column', (t) => {
   t.deepEqual(matrix.columns, ['Environment', 'Newest', 'n42']);
   t.deepEqual(matrix.rows[0][2], { text: 'old lags', tone: 'bad' });
 });
+
+test('a node that is too old to know freezes is named while one is in force', (t) => {
+  const [a, old] = ['a', 'old'].map((name) => peer(name, { base: ['new', 1] }));
+  a.report.targets[0].frozen = false;
+  t.like(viewOf(fleet, [a, old]), { ok: true, nodes: [{ obeys_freezes: true }, { obeys_freezes: false }] });
+  a.report.targets[0].frozen = true;
+  const view = viewOf(fleet, [a, old]);
+  t.like(view, { ok: false, ignoring_freeze: ['old'] });
+  t.is(tablesOf(view)[0].note.text, 'Too old to obey the freeze: old.');
+});
