@@ -1,4 +1,5 @@
 import { EventEmitter, setMaxListeners } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { maySee, visibleTo } from '../config/actor.js';
 import { selectTargets } from '../config/select-targets.js';
@@ -237,6 +238,7 @@ export function createEngine(initial: Config): Engine {
       const before = targets;
       targets = openTargets(next, before);
       for (const [name, { store }] of before) if (store !== targets.get(name)?.store) closeStore(store);
+      if (!isDeepStrictEqual(connectionKeys(next), connectionKeys(config))) mirrors.connections.close();
       if (next.state_dir !== config.state_dir) mirrors = new Mirrors(next.state_dir);
       config = next;
     },
@@ -253,6 +255,8 @@ export function createEngine(initial: Config): Engine {
     },
   };
 }
+
+const connectionKeys = ({ credentials, ssh_sharing, state_dir }: Config) => [credentials, ssh_sharing, state_dir];
 
 function openTargets(config: Config, earlier: ReadonlyMap<string, Target>): Map<string, Target> {
   checkFormat(config.state_dir);

@@ -2,8 +2,8 @@ import type { Config } from '../config/schema.js';
 import { Failure } from '../system/errors.js';
 import { isHttp, isLocal, parseAddress, userOf, type Address } from '../plan/address.js';
 import { credentialsFor } from './credentials.js';
-import { httpEnvironment } from './http-access.js';
-import { sshEnvironment } from './ssh-access.js';
+import { httpEnvironment, tokenFirst } from './http-access.js';
+import { sshEnvironment, sshLogin, type SshLogin } from './ssh-access.js';
 
 /** How git reaches one remote. */
 export interface Access {
@@ -11,8 +11,10 @@ export interface Access {
   readonly url: string;
   /** For each git process that talks to the remote; `undefined` takes a variable out. */
   readonly env: Readonly<Record<string, string | undefined>>;
-  /** Options that go before git's subcommand, such as `-c`. They hold no secret. */
-  readonly args: readonly string[];
+  /** Present if the remote may use a shared SSH connection. */
+  readonly ssh?: SshLogin;
+  /** For HTTPS: the `GIT_CONFIG_PARAMETERS` with which git sends the token before the server asks for it. */
+  readonly tokenFirst?: string;
   /** The access to a URL that this remote's content names. It throws if that URL is not to be trusted. */
   onward(url: string): Access;
 }
@@ -24,12 +26,7 @@ const noPrompts = { SSH_ASKPASS: undefined, SSH_ASKPASS_REQUIRE: 'never', GCM_IN
 export function accessTo(config: Config, remote: string, parent?: string): Access {
   if (parent !== undefined) checkTrust(remote, parent);
   const url = publicUrl(remote);
-  return {
-    url,
-    env: { ...noPrompts, ...environment(config, remote) },
-    args: [],
-    onward: (named) => accessTo(config, named, url),
-  };
+  return { url, ...wayTo(config, remote, url), onward: (named) => accessTo(config, named, url) };
 }
 
 /** A remote without the password or token that was typed into it. Mirrors and layers know it by this. */
@@ -42,13 +39,16 @@ export function publicUrl(remote: string): string {
   return remote.replace(`${address.userinfo}@`, () => kept);
 }
 
-function environment(config: Config, remote: string): Access['env'] {
+function wayTo(config: Config, remote: string, url: string): Pick<Access, 'env' | 'ssh' | 'tokenFirst'> {
   const address = parseAddress(remote);
-  if (address === undefined) return {};
+  if (address === undefined || address.scheme === 'git') return { env: noPrompts };
   const matches = credentialsFor(config, address);
-  if (address.scheme === 'ssh') return sshEnvironment(address, matches);
-  if (!isHttp(address)) return {};
-  return httpEnvironment(address.userinfo === '' ? (asTyped(config, remote) ?? address) : address, matches);
+  if (address.scheme === 'ssh') {
+    const env = { ...noPrompts, ...sshEnvironment(address, matches) };
+    return { env, ssh: config.ssh_sharing ? sshLogin(url, address, matches, env) : undefined };
+  }
+  const env = httpEnvironment(address.userinfo === '' ? (asTyped(config, remote) ?? address) : address, matches);
+  return { env: { ...noPrompts, ...env }, tokenFirst: address.scheme === 'https' ? tokenFirst(url, env) : undefined };
 }
 
 /** Layers record only the public URL, so what the operator typed into a source is looked up again. */

@@ -30,6 +30,6 @@ export interface GitOptions extends CommandOptions {
 
 /** Runs git with no prompt, in English, in a process group of its own, and keeps all of its output. */
 export function runGit(args: readonly string[], { gitDir, access, ...options }: GitOptions): Promise<CommandResult> {
-  const argv = ['git', ...(gitDir === undefined ? [] : ['--git-dir', gitDir]), ...(access?.args ?? []), ...args];
+  const argv = ['git', ...(gitDir === undefined ? [] : ['--git-dir', gitDir]), ...args];
   return runCommand(argv, { cwd: '/', keep: Infinity, ...options, env: { ...gitEnv, ...access?.env, ...options.env } });
 }

@@ -1,31 +1,29 @@
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure } from '../system/errors.js';
-import { commitOf, shortName, type Refs } from '../plan/refs.js';
+import { parseAddress } from '../plan/address.js';
+import { commitOf, looksLikeCommit, shortName, type Refs } from '../plan/refs.js';
 import { childOf } from '../system/abort.js';
 import { digest } from '../system/digest.js';
 import { removeTree } from '../system/files.js';
-import type { Access } from './access.js';
-import { runGit } from './command.js';
 import { isDamaged, removeStaleLocks } from './damage.js';
-import { diagnose } from './diagnose.js';
 import { inMirror, initMirror, mirrorOptions, packRefs } from './local.js';
 import type { Mirror } from './mirror.js';
 import { isListingOf, movedRefs, parseRefList, sameRefs, tooLongToStore, withHead } from './ref-list.js';
+import { talk, type Remote } from './talk.js';
 
 /** Packing so few costs more than it ever saves. */
 const fewRefs = 20;
 const protectedRefs = 'refs/protected';
+/** In version 0 of the protocol, the server starts by sending all its refs, which saves the round trip of asking. */
+const refsUnasked = ['-c', 'protocol.version=0'];
+/** In bytes: about what an idle TCP connection delivers in one round trip. */
+const shortListing = 16_000;
 
-export interface Fetch {
+export interface Fetch extends Remote {
   readonly mirror: Mirror;
-  readonly access: Access;
-  /** In seconds. */
-  readonly timeout: number;
-  readonly signal: AbortSignal;
   /** Whether environments depend on its default branch, so that losing that is a fault. */
   readonly needsDefault: boolean;
-  readonly meanwhile: () => void;
 }
 
 /** What a remote said that it has, and what the mirror had when it was asked. */
@@ -36,9 +34,9 @@ export interface Listing {
 
 export async function listRefs(fetch: Fetch): Promise<Listing> {
   const known = fetch.mirror.refs();
-  // In version 0 of the protocol, the server sends its refs without being asked, which saves a round trip.
-  const args = ['-c', 'protocol.version=0', 'ls-remote', '--symref', '--', fetch.access.url];
-  return { known, text: await talk(fetch, undefined, args) };
+  const text = await talk(fetch, undefined, [...refsUnasked, 'ls-remote', '--symref', '--', fetch.access.url]);
+  fetch.mirror.hasShortListing = text.length < shortListing;
+  return { known, text };
 }
 
 /** The id of any one ref, by its full name. */
@@ -134,9 +132,11 @@ async function fetchRefs(fetch: Fetch, places: ReadonlyMap<string, string>): Pro
   const tips = [...places.keys(), known.head ?? ''].flatMap((ref) => commitOf(known, ref) ?? []);
   const options = [...new Set(tips)].map((commit) => `--negotiation-tip=${commit}`);
   const refspecs = [...places].map(([ref, place]) => `+${ref}:${place}`);
-  const fetching = runFetch(fetch, mirror.gitDir, options, refspecs);
-  mirror.objects.open();
-  await fetching;
+  const meanwhile = (): void => {
+    mirror.objects.open();
+    fetch.meanwhile();
+  };
+  await runFetch({ ...fetch, meanwhile }, mirror.gitDir, options, refspecs);
   const commits = new Map<string, string>();
   for (const [ref, place] of places) commits.set(ref, (await mirror.objects.require(`${place}^{}`)).id);
   const saved = await mirror.updateRefs((now) => {
@@ -179,20 +179,9 @@ function runFetch(fetch: Fetch, gitDir: string, options: string[], refspecs: str
   const quiet = ['--quiet', '--no-tags', '--no-recurse-submodules', '--no-auto-gc', '--no-write-fetch-head'];
   // Without --update-shallow, git passes over the refs of a shallow clone, and they would look deleted.
   const args = ['fetch', '--update-shallow', ...quiet, ...options, '--', fetch.access.url, ...refspecs];
-  return talk(fetch, gitDir, [...mirrorOptions, ...args]);
-}
-
-async function talk(
-  { access, timeout, signal, meanwhile }: Fetch,
-  gitDir: string | undefined,
-  args: string[],
-): Promise<string> {
-  const running = runGit(args, { gitDir, access, timeout, signal, urgent: true });
-  meanwhile();
-  const result = await running;
-  signal.throwIfAborted();
-  if (!result.ok) throw diagnose(access.url, result);
-  return result.stdout;
+  // Version 0 cannot fetch any commit by its id. Over HTTP, it hangs if the server ends its answer too soon.
+  const savesTrip = fetch.mirror.hasShortListing && parseAddress(fetch.access.url)?.scheme === 'ssh' && !refspecs.some(looksLikeCommit);
+  return talk(fetch, gitDir, [...mirrorOptions, ...(savesTrip ? refsUnasked : []), ...args]);
 }
 
 /** A remote in this state is far more likely broken or half restored than meant to wipe out a site. */

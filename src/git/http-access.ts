@@ -48,8 +48,24 @@ export function httpEnvironment(address: Address, matches: readonly Match[]): En
   }
 
   // This is how git hands `-c` to its children. Unlike `-c` it is in no process list, and git 2.30 has no GIT_CONFIG_COUNT.
-  if (settings.length > 0) env.GIT_CONFIG_PARAMETERS = settings.map((pair) => shellQuote(pair.join('='))).join(' ');
+  if (settings.length > 0) env.GIT_CONFIG_PARAMETERS = asParameters(settings);
   return env;
+}
+
+/** The settings of `env`, and its token as a header. Git would send that to any server that it is redirected to. */
+export function tokenFirst(url: string, env: Environment): string | undefined {
+  const { GITROOTS_GIT_USER: user = '', GITROOTS_GIT_TOKEN: token, GIT_CONFIG_PARAMETERS } = env;
+  if (!(token || looksLikeToken(user)) || url.includes('=')) return undefined;
+  const login = Buffer.from(`${user}:${token}`).toString('base64');
+  registerSecret(login);
+  return `${GIT_CONFIG_PARAMETERS} ${asParameters([
+    [`http.${url}.followRedirects`, 'false'],
+    [`http.${url}.extraHeader`, `Authorization: Basic ${login}`],
+  ])}`;
+}
+
+function asParameters(settings: readonly Setting[]): string {
+  return settings.map((pair) => shellQuote(pair.join('='))).join(' ');
 }
 
 /** What is typed into the URL comes first; a user name alone goes with the configured token. */

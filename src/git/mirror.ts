@@ -28,6 +28,8 @@ export function mirrorFolder(stateDir: string, url: string): string {
 export class Mirror {
   readonly gitDir: string;
   readonly objects: ObjectReader;
+  /** Whether the remote had few refs of any kind when this process last listed it. */
+  hasShortListing = false;
   private readonly readTree: (id: string) => Promise<Folder>;
   private readonly trees = new LRUCache<string, string>({ max: 50 });
   private readonly refsFile: string;

@@ -6,6 +6,7 @@ import { runGit } from './command.js';
 import { tidyLfs } from './lfs-tidy.js';
 import { inMirror, mirrorOptions } from './local.js';
 import { Mirror, mirrorFolder, mirrorsFolder } from './mirror.js';
+import { SshConnections } from './ssh-connections.js';
 
 const unusedMs = 7 * 86_400_000;
 const mostLooseObjects = 1000;
@@ -13,6 +14,8 @@ const mostPacks = 20;
 
 /** All mirrors of one `state_dir`. Targets that share a remote share its mirror. */
 export class Mirrors {
+  /** To their remotes. */
+  readonly connections = new SshConnections();
   private readonly open = new Map<string, Mirror>();
 
   constructor(readonly stateDir: string) {}
@@ -39,6 +42,7 @@ export class Mirrors {
   }
 
   close(): void {
+    this.connections.close();
     for (const mirror of this.open.values()) mirror.close();
   }
 

@@ -69,10 +69,12 @@ export class Runner {
   }
 
   /** It never rejects: whatever goes wrong here goes wrong again in the run's own plan. */
-  private async giveHeadStart(planning: Promise<Plan>, { hints, only }: Scope, context: Context): Promise<void> {
+  private async giveHeadStart(planning: Promise<Plan>, { hints, only, isUrgent }: Scope, context: Context): Promise<void> {
     if (only || this.cause.isDryRun || (await endsWithin(headStartMs, planning))) return;
-    const goAhead = protectedGenerations(context.target).map(async (live) => {
-      if (!hints.some((hint) => concernsGeneration(hint, live))) return;
+    const asked = protectedGenerations(context.target).filter((live) => hints.some((hint) => concernsGeneration(hint, live)));
+    // The run's own fetch is for that environment alone.
+    if (isUrgent && asked.length === 1) return;
+    const goAhead = asked.map(async (live) => {
       const fetch = live.layers.filter(({ kind }) => kind === 'source');
       const early = findJobs({ hints, only: new Set([live.environment]), fetch, isUrgent: true }, context);
       const jobs = await Promise.race([early.then((plan) => plan.jobs), planning.then(() => [])]);

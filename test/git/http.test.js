@@ -126,22 +126,22 @@ test("a fetch that fails for the server's reasons is not answered with a new clo
   const { site, server, use, url } = await served(t, {});
   use(url);
   await site.sync();
-  site.remote.commit('main', { 'states/a.sls': 'two' });
+  site.remote.commit('dev', { 'states/a.sls': 'two' });
   const packet = (text) => (text.length + 4).toString(16).padStart(4, '0') + text;
   for (const [code, answer] of [
     ['remote_unreachable', packet('ERR GitLab is currently unable to handle this request due to load.')],
     ['fetch_failed', packet('ERR Something new went wrong.')],
     ['fetch_failed', '0100cut off'],
   ]) {
-    let downloads = 0;
+    server.requests.length = 0;
     // The listing needs no POST.
-    server.intercept = ({ method }, response) => method === 'POST' && ++downloads && response.end(answer);
+    server.intercept = ({ method }, response) => method === 'POST' && response.end(answer);
     const problem = await firstError(site);
     t.is(problem.code, code, problem.message);
-    t.is(downloads, 1);
+    t.is(server.requests.filter(({ url }) => url.includes('/info/refs')).length, 2, 'one listing and one fetch');
   }
   server.intercept = undefined;
-  t.deepEqual(actions(await site.sync()), { base: 'updated' });
+  t.deepEqual(actions(await site.sync()), { base: 'unchanged', dev: 'created' });
 });
 
 test('a remote that hangs is given up, and leaves no process', async (t) => {

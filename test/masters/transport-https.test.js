@@ -1,30 +1,14 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readFileSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import test from 'ava';
 import { commandLines, filesHolding, lfsPointer, sha256, startGitServer, startProxy } from '../support/git-server.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { actions, gitroots, makeSite } from '../support/site.js';
+import { makeCertificates } from './support/certificates.js';
 import { startSshd } from './support/sshd.js';
 
-const certificates = scratch();
-const openssl = (args) =>
-  execFileSync(
-    '/usr/bin/openssl',
-    `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 ${args}`.split(' '),
-    {
-      cwd: certificates,
-      stdio: 'pipe',
-    },
-  );
-openssl('-subj /CN=ca -keyout ca.key -out ca.pem');
-openssl('-subj /CN=other -keyout other.key -out other.pem');
-openssl(
-  '-subj /CN=git -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE -keyout git.key -out git.pem',
-);
-const ca = join(certificates, 'ca.pem');
-const tls = { key: readFileSync(join(certificates, 'git.key')), cert: readFileSync(join(certificates, 'git.pem')) };
+const { ca, otherCa, tls } = makeCertificates(scratch());
 const token = randomBytes(12).toString('hex');
 const tracked = { '.gitattributes': '*.bin filter=lfs diff=lfs merge=lfs -text\n' };
 
@@ -41,7 +25,7 @@ async function served(t) {
 
 test('HTTPS needs the private CA, unless checking is turned off', async (t) => {
   const { server, use, error } = await served(t);
-  for (const untrusted of [undefined, join(certificates, 'other.pem'), 'missing.pem']) {
+  for (const untrusted of [undefined, otherCa, 'missing.pem']) {
     use({ ca: untrusted });
     const { code, message } = await error();
     t.is(code, 'certificate_untrusted', message);
@@ -53,6 +37,38 @@ test('HTTPS needs the private CA, unless checking is turned off', async (t) => {
   t.is(await error(), undefined);
   use({ token: 'wrong-token' });
   t.like(await error(), { code: 'token_refused' });
+});
+
+test('over HTTPS the token goes with the first request, a push takes three requests, and a resync one', async (t) => {
+  const { site, server } = await served(t);
+  await site.sync();
+  const asked = async (work) => {
+    server.requests.length = 0;
+    t.deepEqual((await work()).errors, []);
+    return server.requests.map(({ url, login }) => login && url.split(/[/?]/)[2]);
+  };
+  site.remote.commit('main', { 'states/a.sls': 'two' });
+  t.deepEqual(await asked(() => site.push('main')), ['info', 'git-upload-pack', 'git-upload-pack']);
+  t.is(site.read('base/states/a.sls'), 'two');
+  t.deepEqual(await asked(site.sync), ['info']);
+});
+
+test('a token that goes with the first request follows no redirect to another server', async (t) => {
+  const { site, server, error } = await served(t);
+  const other = await startGitServer(t, site.root, { tls });
+  server.intercept = ({ url }, response) => response.writeHead(302, { location: other.url + url }).end();
+  t.is(await error(), undefined);
+  t.is(site.read('base/states/a.sls'), 'one');
+  t.deepEqual(other.logins(), []);
+  t.is(server.requests.filter(({ login }) => login !== '').length, 1, 'the redirect is remembered');
+});
+
+test('an expired token does not keep gitroots from a repository that needs none', async (t) => {
+  const { server, error } = await served(t);
+  server.login = undefined;
+  server.intercept = ({ headers }, response) =>
+    headers.authorization && response.writeHead(401, { 'www-authenticate': 'Basic realm="git"' }).end();
+  t.is(await error(), undefined);
 });
 
 test('git and LFS go through a proxy with a password, and no secret shows', async (t) => {
@@ -85,8 +101,9 @@ test('LFS files are content, and each is downloaded once', async (t) => {
     'states/pointer.txt': untracked,
     '.lfsconfig': '[lfs]\nfetchexclude = *\n',
   });
+  await site.sync();
   site.remote.branch('dev');
-  t.deepEqual(actions(await site.sync()), { base: 'created', dev: 'created' });
+  t.deepEqual(actions(await site.sync()), { base: 'unchanged', dev: 'created' });
   for (const name of ['large', 'plain-large']) t.true(readFileSync(`${site.dir}/dev/states/${name}.bin`).equals(large));
   t.like(site.tree('base'), {
     'states/run.bin': 'program',

@@ -25,6 +25,7 @@ export const credentialsKeys = {
     .array(entry.superRefine(check))
     .default([])
     .describe('How to reach sources, submodules and modules. For each setting, the longest matching prefix wins.'),
+  ssh_sharing: z.boolean().default(true).describe('Whether to keep one SSH connection open for each host and key.'),
 };
 
 function check(credential: Credential, context: z.RefinementCtx): void {

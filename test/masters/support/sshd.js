@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
@@ -29,9 +29,15 @@ export async function startSshd(t, { config = [] } = {}) {
     log: '',
     url: (path) => `ssh://${sshd.user}@127.0.0.1:${port}${path}`,
     authorize: (key) => writeFileSync(join(root, 'authorized_keys'), publicHalf(key), { flag: 'a' }),
-    /** A known_hosts line that gives `key` as this server's. */
-    hostLine: (key = hostKey) => `[127.0.0.1]:${port} ${publicHalf(key)}`,
+    /** A known_hosts line that gives `key` as this server's, on the port `at`. */
+    hostLine: (key = hostKey, at = port) => `[127.0.0.1]:${at} ${publicHalf(key)}`,
+    logins: () => sshd.log.match(/^Accepted publickey/gm)?.length ?? 0,
+    /** The processes that serve its open connections. */
+    connections: () => (readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8').match(/\d+/g) ?? []).map(Number),
+    /** Closes the open connections. */
+    hangUp: () => spawnSync('sh', ['-c', 'kill "$@"', 'sh', ...sshd.connections().map(String)]),
     async stop() {
+      if (child.exitCode === null && child.signalCode === null) sshd.hangUp();
       if (child.exitCode === null && child.signalCode === null && child.kill()) await once(child, 'exit');
     },
   };
@@ -49,6 +55,7 @@ export async function startSshd(t, { config = [] } = {}) {
     'KbdInteractiveAuthentication no',
     'KexAlgorithms curve25519-sha256',
     'MaxStartups 100',
+    `SetEnv HOME=${root}`, // The user's .bashrc stays out of it.
     'AcceptEnv GIT_PROTOCOL',
   ];
   writeFileSync(join(root, 'sshd_config'), `${lines.join('\n')}\n`);
