@@ -9,6 +9,9 @@ import { headlineTable, scenarioTable, targetTable } from './report/tables.js';
 
 /** In the order of the page. The first that has figures is the headline: the README's table and the chart. */
 const titles = {
+  ssh: 'Over SSH',
+  https: 'Over HTTPS',
+  modules: 'Puppet modules over SSH',
   standard: 'The standard workload',
   branches: 'Many branches',
   wide: 'Many files',

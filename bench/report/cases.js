@@ -12,13 +12,16 @@ export const hotfixCases = besideObstacles.map(([key]) => key);
 
 const cases = {
   push: ['one-file push', 'ms'],
+  pushTuned: ['one-file push, peers with a ControlMaster', 'ms'],
   quiet: ['first push to a quiet branch', 'ms'],
   branch: ['new branch', 'ms'],
   resync: ['resync, nothing changed', 'ms'],
   written: ['paths that a resync wrote', ''],
   first: ['first sync', 'ms'],
+  firstTuned: ['first sync, peers with a ControlMaster', 'ms'],
   disk: ['disk', 'MB'],
   idle: ['idle memory', 'MB'],
+  pushed: ['memory after a dozen pushes', 'MB'],
   peak: ['peak memory', 'MB'],
   huge: ['peak memory with the huge file', 'MB'],
   overtake: ['push during a full sync', 'ms'],

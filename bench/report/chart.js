@@ -1,7 +1,7 @@
 import { caseOf, toolLabels } from './cases.js';
 import { quantity } from './format.js';
 
-const panels = ['push', 'branch', 'first', 'disk'];
+const panels = ['push', 'resync', 'first', 'disk'];
 const panel = { width: 420, labels: 76, bars: 260, row: 24, heading: 30 };
 const margin = 24;
 const colours = { gitroots: '#1a7f4b', fetch: '#d0d7de', gitfs: '#d0d7de', other: '#7d8b99' };
@@ -16,8 +16,7 @@ export function drawChart({ size, cases, machine }) {
     const place = `translate(${margin + (at % 2) * panel.width} ${top + Math.floor(at / 2) * panelHeight})`;
     return `<g transform="${place}">\n${drawPanel(key, cases[key], tools).join('\n')}\n</g>`;
   });
-  const note =
-    'Pale bars write no tree of files: git alone only fetches, and gitfs writes a file when a minion asks for it.';
+  const note = 'A tool with pale bars only fetches, and writes no tree of files.';
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}"`,
     ' font-family="Helvetica, Arial, sans-serif" font-size="13" fill="#1f2328">',

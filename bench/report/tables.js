@@ -22,8 +22,9 @@ export function scenarioTable({ cases }) {
 /** The few figures that the README shows. */
 export function headlineTable({ cases }) {
   const tools = ['gitroots', 'fetch', 'g10k', 'r10k'].filter((tool) => cases.push[tool]?.value !== undefined);
+  const keys = ['push', 'pushTuned', 'resync', 'first', 'disk'].filter((key) => cases[key]);
   const row = (key) => [caseOf(key).label, ...tools.map((tool) => quantity(cases[key][tool].value, caseOf(key).unit))];
-  return [['', ...tools.map((tool) => toolLabels[tool])], ...['push', 'resync', 'first', 'disk'].map(row)];
+  return [['', ...tools.map((tool) => toolLabels[tool])], ...keys.map(row)];
 }
 
 /** Each target of these scenarios, with what was measured and whether that meets it. */

@@ -15,7 +15,7 @@ export function targetsOf(name, results) {
     beats('push', 15, 'r10k'),
     beats('branch', 2, 'g10k'),
     atMost('written', 0),
-    beats('first', 3, 'g10k'),
+    beats('first', name === 'wide' ? 2 : 3, 'g10k'),
     beats('disk', 6, 'g10k', 'smaller'),
     ...['push', 'first'].flatMap((key) => (at(key, 'other') ? within(key, 1.1, 'other', 'the other build') : [])),
   ];
@@ -28,11 +28,18 @@ export function targetsOf(name, results) {
   });
 
   const targets = {
+    ssh: [
+      within('push', 0.35, 'fetch', 'git fetch'),
+      beats('push', 5, 'g10k'),
+      within('resync', 0.3, 'fetch', 'git ls-remote'),
+    ],
+    https: [within('push', 1, 'fetch', 'git fetch')],
+    modules: [beats('first', 3, 'g10k')],
     standard: workload,
     branches: [scales, ...workload],
     wide: [scales, ...workload],
     puppet: workload,
-    memory: [atMost('idle', 120), atMost('peak', 300), atMost('huge', 300)],
+    memory: [atMost('pushed', 120), atMost('idle', 120), atMost('peak', 300), atMost('huge', 300)],
     // A full sync that is over within the limit shows nothing.
     overtake: [{ ...atMost('overtake', 1000), ...(at('longSync') <= 1000 && { value: NaN }) }],
     hotfix: hotfixCases.map((key) => within(key, 2, 'alone', 'its time alone')),

@@ -9,18 +9,24 @@ import { otherBuild } from '../tools/gitroots.js';
 import { tools } from '../tools/index.js';
 
 /** A tool stops repeating a case once it has spent this many milliseconds on it. */
-const budget = { first: 20_000, resync: 4000, push: 8000, quiet: 5000, branch: 5000 };
+const budget = { first: 20_000, resync: 4000, push: 8000, pushTuned: 5000, quiet: 5000, branch: 5000 };
 
 /**
  * Runs the tools in turn on one workload, and gives `{ case: { tool: figure } }`. With `byDaemon`, the first sync of
- * gitroots is its daemon's and not the command's, so that the daemon's peak memory covers it.
+ * gitroots is its daemon's and not the command's, so that the daemon's peak memory covers it. `isBrief` leaves
+ * out the quiet branches, and the tools that are not named. After `tune`, the pushes are timed once more.
  */
-export async function compare(context, workload, { names = context.tools, byDaemon = false } = {}) {
-  const cases = { first: {}, disk: {}, resync: {}, push: {}, quiet: {}, branch: {} };
+export async function compare(
+  context,
+  workload,
+  { names = context.tools, byDaemon = false, isBrief = false, tune } = {},
+) {
+  const cases = { first: {}, disk: {}, resync: {}, push: {}, ...(!isBrief && { quiet: {} }), branch: {} };
   const open = new Map();
   const all = { ...(context.against && { other: otherBuild(context.against) }), ...tools };
   const builds = ['gitroots', 'other'];
   for (const [name, tool] of Object.entries(all)) {
+    if (isBrief && ![...names, 'other'].includes(name)) continue;
     const absent = (await tool.absent(workload.type)) ?? ([...names, 'other'].includes(name) ? undefined : 'not run');
     if (absent) for (const figures of Object.values(cases)) figures[name] = { absent };
     else open.set(name, await install(context, workload, { name, ...tool }, cases, byDaemon && builds.includes(name)));
@@ -30,7 +36,7 @@ export async function compare(context, workload, { names = context.tools, byDaem
 
   const rounds = async (key, count, prepare) => {
     progress(`${key}: ${count} rounds`);
-    Object.assign(cases[key], await takeTurns(context, open, count, budget[key], prepare));
+    Object.assign((cases[key] ??= {}), await takeTurns(context, open, count, budget[key], prepare));
   };
   const deploys = (branchOf) => (round) => {
     const change = workload.push(branchOf(round));
@@ -66,18 +72,38 @@ export async function compare(context, workload, { names = context.tools, byDaem
     often,
     deploys(() => busy),
   );
-  await rounds(
-    'quiet',
-    Math.min(seldom, quiet.length),
-    deploys((round) => quiet[round]),
-  );
+  if (!isBrief)
+    await rounds(
+      'quiet',
+      Math.min(seldom, quiet.length),
+      deploys((round) => quiet[round]),
+    );
   await rounds(
     'branch',
     seldom,
     deploys((round) => `new_${round}`),
   );
+  if (tune) {
+    await tune();
+    await rounds(
+      'pushTuned',
+      often,
+      deploys(() => busy),
+    );
+  }
   if (gitroots) cases.peak = { gitroots: figure(memory(gitroots.daemon.pid, 'VmHWM')) };
   return cases;
+}
+
+/** Gives `{ tool: figure }` for the first sync alone. */
+export async function compareFirstSyncs(context, workload, names) {
+  const cases = { first: {}, disk: {} };
+  for (const name of names) {
+    const absent = await tools[name].absent(workload.type);
+    if (absent) cases.first[name] = { absent };
+    else await install(context, workload, { name, ...tools[name] }, cases, false);
+  }
+  return cases.first;
 }
 
 /** Times first syncs, each in a new folder: nothing is deleted before the scenario ends. Gives the last installation. */
@@ -93,7 +119,7 @@ async function install(context, workload, { name, open }, cases, byDaemon) {
     times.push(await (byDaemon ? tool.start() : tool.firstSync()));
     cases.disk[name] ??= figure(await diskUse(root));
     for (const branch of workload.branches()) await tool.verify(branch, 1);
-    await tool.verify(workload.others.at(-1), Infinity);
+    await tool.verify(workload.branches().at(-1), Infinity);
   } while (!byDaemon && times.length < context.repeats.first && sum(times) + times[0] < budget.first);
   cases.first[name] = figure(...times);
   return tool;

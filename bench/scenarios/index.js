@@ -5,11 +5,27 @@ import { burst, overtake } from './busy.js';
 import { commands } from './commands.js';
 import { hotfix } from './hotfix.js';
 import { memory } from './memory.js';
+import { https, modules, ssh } from './network.js';
 import { salt } from './salt.js';
 import { branches, puppet, standard, wide } from './workloads.js';
 
 /** Each takes a context, and gives `{ size, cases: { case: { tool: figure } } }` or `{ absent: why }`. */
-export const scenarios = { standard, branches, wide, puppet, memory, overtake, hotfix, commands, burst, salt, fleet };
+export const scenarios = {
+  ssh,
+  https,
+  modules,
+  standard,
+  branches,
+  wide,
+  puppet,
+  memory,
+  overtake,
+  hotfix,
+  commands,
+  burst,
+  salt,
+  fleet,
+};
 
 async function fleet({ sizes }) {
   if (!(await hasNats())) return { absent: 'nats-server is missing; run test/masters/setup' };

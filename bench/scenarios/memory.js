@@ -13,7 +13,7 @@ import { describe } from './workloads.js';
 export async function memory(context) {
   const { standard, branches, hugeFile } = context.sizes;
   const cases = {
-    idle: { gitroots: await idle(context) },
+    ...(await atRest(context)),
     // The scenario "branches" has done the same work and more, if it was part of this run.
     peak: context.results.branches?.cases?.peak ?? { gitroots: await peak(context) },
     huge: { gitroots: await huge(context) },
@@ -21,11 +21,12 @@ export async function memory(context) {
   return { size: `idle at ${describe(standard)}; peak at ${describe(branches)}; a file of ${hugeFile} MB`, cases };
 }
 
-async function idle(context) {
+async function atRest(context) {
   const gitroots = await exercise(context, context.sizes.standard);
+  const pushed = figure(memoryOf(gitroots.daemon.pid, 'VmRSS'));
   progress('resting');
   await sleep(context.idle / 2);
-  return finish(gitroots, 'VmRSS');
+  return { pushed: { gitroots: pushed }, idle: { gitroots: await finish(gitroots, 'VmRSS') } };
 }
 
 async function peak(context) {
@@ -44,7 +45,7 @@ async function huge(context) {
   return finish(gitroots, 'VmHWM');
 }
 
-/** A daemon that has done a first sync, some pushes and a resync. */
+/** A daemon that has done a first sync, a dozen pushes and a resync. */
 async function exercise(context, size) {
   progress(describe(size));
   const workload = makeWorkload(context.folder('remote'), size);
@@ -52,8 +53,7 @@ async function exercise(context, size) {
   const top = { schedule: '0 0 29 2 *', sweep: '0 0 29 2 *' };
   const gitroots = context.closing(openGitroots(context.folder('gitroots'), workload, { top }));
   await gitroots.start();
-  for (const branch of workload.branches().slice(0, context.repeats.seldom))
-    await gitroots.deploy(workload.push(branch));
+  for (const branch of workload.branches().slice(0, 12)) await gitroots.deploy(workload.push(branch));
   await gitroots.resync();
   for (const branch of workload.branches()) gitroots.verify(branch, 1);
   await gitroots.rest();

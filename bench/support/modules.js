@@ -15,7 +15,7 @@ export function realModules() {
 }
 
 /** Makes each module a repository with a tag. Gives the Puppetfile, and the files that it brings in. */
-export function publishModules(root, modules) {
+export function publishModules(root, modules, urlOf = (path) => pathToFileURL(path).href) {
   const expected = {};
   const lines = modules.map(({ name, path }) => {
     const files = readdirSync(path, { recursive: true })
@@ -27,7 +27,7 @@ export function publishModules(root, modules) {
     remote.tag('v1.0.0');
     remote.git('gc', '--quiet');
     for (const [file, content] of files) expected[`modules/${name}/${file}`] = content;
-    return `mod '${name}',\n  :git => '${pathToFileURL(remote.path).href}',\n  :tag => 'v1.0.0'\n`;
+    return `mod '${name}',\n  :git => '${urlOf(remote.path)}',\n  :tag => 'v1.0.0'\n`;
   });
   return { committed: { Puppetfile: lines.join('') }, expected };
 }

@@ -21,11 +21,11 @@ export const otherBuild = (program) => ({
 
 /** gitroots with its defaults, but no schedules and no checks. `target` and `top` add keys to its config. */
 export function openGitroots(root, workload, { target, top, program = bin } = {}) {
-  const { type, url } = workload;
+  const { type, url, credentials } = workload;
   const dir = join(root, 'environments');
   // No peer checks code, and the workloads' files are not code. Another build may not know the key.
   const checks = program === bin && !process.env.GITROOTS_BIN ? 'off' : undefined;
-  const site = makeConfig(root, { type, dir, sources: [{ remote: url }], checks, ...target }, top);
+  const site = makeConfig(root, { type, dir, sources: [{ remote: url }], checks, ...target }, { credentials, ...top });
   const folder = (branch) => join(dir, type === 'salt' && branch === defaultBranch ? 'base' : branch);
 
   const self = {

@@ -52,7 +52,15 @@ export function openSession(options: SessionOptions): Session {
         let fetcher = fetchers.get(remote);
         if (fetcher === undefined) {
           const [mirror, needsDefault] = [mirrors.of(remote), options.needsDefault(remote)];
-          const fetch = { mirror, access, connections: mirrors.connections, timeout: config.git_timeout, signal, meanwhile, needsDefault };
+          const fetch = {
+            mirror,
+            access,
+            connections: mirrors.connections,
+            timeout: config.git_timeout,
+            signal,
+            meanwhile,
+            needsDefault,
+          };
           fetcher = new Fetcher(fetch, (error) => options.stale({ ...toProblem(error), remote }));
           fetchers.set(remote, fetcher);
         }

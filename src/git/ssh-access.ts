@@ -57,13 +57,22 @@ export function sshEnvironment(address: Address, matches: readonly Match[]): Rec
 }
 
 /** Gives nothing if git runs another program than `ssh`: a wrapper may not expect a connection that stays. */
-export function sshLogin(url: string, address: Address, matches: readonly Match[], env: SshLogin['env']): SshLogin | undefined {
+export function sshLogin(
+  url: string,
+  address: Address,
+  matches: readonly Match[],
+  env: SshLogin['env'],
+): SshLogin | undefined {
   const command = env.GIT_SSH_COMMAND ?? operatorsCommand();
   if (!plainSsh.test(command)) return undefined;
   const { user } = userOf(address);
   // As git passes it: an alias in the ssh config may have capitals.
   const host = url.split(/[@:/]/).find((part) => part !== user && part.toLowerCase() === address.host) ?? address.host;
-  const destination = [...(address.port ? ['-p', address.port] : []), '--', (user && `${user}@`) + host.replace(/[[\]]/g, '')];
+  const destination = [
+    ...(address.port ? ['-p', address.port] : []),
+    '--',
+    (user && `${user}@`) + host.replace(/[[\]]/g, ''),
+  ];
   const key = having(matches, 'ssh_key');
   return {
     id: JSON.stringify([command, destination]),
@@ -71,7 +80,9 @@ export function sshLogin(url: string, address: Address, matches: readonly Match[
     command,
     destination,
     env,
-    files: [key?.ssh_key, key?.passphrase_file, having(matches, 'known_hosts')?.known_hosts].flatMap((one) => one ?? []),
+    files: [key?.ssh_key, key?.passphrase_file, having(matches, 'known_hosts')?.known_hosts].flatMap(
+      (one) => one ?? [],
+    ),
     obeysGitConfig: matches.length === 0 && !process.env.GIT_SSH_COMMAND,
   };
 }

@@ -59,7 +59,8 @@ export async function runShared(
   attempt.abort();
 
   if (result.timedOut) connection.retire();
-  else if (!result.ok && (wasSilent || !hasSession.test(result.stderr) || wasCutOff.test(result.stderr))) return undefined;
+  else if (!result.ok && (wasSilent || !hasSession.test(result.stderr) || wasCutOff.test(result.stderr)))
+    return undefined;
   return { ...result, stderr: result.stderr.replace(debugLines, '') };
 }
 

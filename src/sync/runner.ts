@@ -69,9 +69,15 @@ export class Runner {
   }
 
   /** It never rejects: whatever goes wrong here goes wrong again in the run's own plan. */
-  private async giveHeadStart(planning: Promise<Plan>, { hints, only, isUrgent }: Scope, context: Context): Promise<void> {
+  private async giveHeadStart(
+    planning: Promise<Plan>,
+    { hints, only, isUrgent }: Scope,
+    context: Context,
+  ): Promise<void> {
     if (only || this.cause.isDryRun || (await endsWithin(headStartMs, planning))) return;
-    const asked = protectedGenerations(context.target).filter((live) => hints.some((hint) => concernsGeneration(hint, live)));
+    const asked = protectedGenerations(context.target).filter((live) =>
+      hints.some((hint) => concernsGeneration(hint, live)),
+    );
     // The run's own fetch is for that environment alone.
     if (isUrgent && asked.length === 1) return;
     const goAhead = asked.map(async (live) => {

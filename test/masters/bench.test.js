@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import test from 'ava';
 import { targetTable } from '../../bench/report/tables.js';
+import { scenarios } from '../../bench/scenarios/index.js';
 import { verifyFolder } from '../../bench/support/verify.js';
 import { makeWorkload } from '../../bench/support/workload.js';
 import { scratch, writeFiles } from '../support/scratch.js';
@@ -23,7 +24,7 @@ test('each scenario runs at a tiny size, and two runs merge into one page and ch
   const root = scratch(t);
   const file = join(root, 'results.json');
   const bench = (...args) => node('bench/run.js', '--tiny', '--json', file, ...args);
-  const { stdout } = await bench('standard', 'puppet', 'salt');
+  const { stdout } = await bench('ssh', 'https', 'modules', 'standard', 'puppet', 'salt');
   t.regex(stdout, /standard +one-file push +≤ 1\.5 × git fetch +[\d.,]+ × +(met|MISSED)/);
   await bench(
     'branches',
@@ -39,13 +40,16 @@ test('each scenario runs at a tiny size, and two runs merge into one page and ch
   );
 
   const results = JSON.parse(readFileSync(file, 'utf8'));
-  t.is(Object.values(results).filter(({ cases }) => cases).length, 11);
+  t.is(Object.values(results).filter(({ cases }) => cases).length, Object.keys(scenarios).length);
   const measured = (figures) =>
     Object.keys(figures)
       .filter((tool) => figures[tool].value > 0)
       .sort();
   t.deepEqual(measured(results.standard.cases.push), ['clone', 'fetch', 'g10k', 'gitfs', 'gitroots', 'r10k']);
   t.deepEqual(measured(results.puppet.cases.branch), ['fetch', 'g10k', 'gitroots', 'r10k']);
+  for (const figures of [results.ssh.cases.pushTuned, results.https.cases.push])
+    t.deepEqual(measured(figures), ['fetch', 'g10k', 'gitroots', 'r10k']);
+  t.deepEqual(measured(results.modules.cases.firstTuned), ['g10k', 'gitroots', 'r10k']);
   t.deepEqual(measured(results.salt.cases.minion), ['gitfs', 'gitroots']);
   t.deepEqual(results.wide.cases.push.g10k, { absent: 'not run' });
   t.is(results.standard.cases.written.gitroots.value, 0);

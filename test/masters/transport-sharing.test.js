@@ -138,7 +138,9 @@ test.serial('a connection that the server closes is opened again before it is ne
 const stalling = (bytes) => (site) => {
   const [hold, held] = [site.path('hold'), site.path('held')];
   const stall = `{ stdbuf -o0 head -c ${bytes}; while [ -e ${held} ]; do sleep 0.1; done; cat; }`;
-  return [`ForceCommand if mv ${hold} ${held} 2>/dev/null; then eval "$SSH_ORIGINAL_COMMAND" | ${stall}; else eval "$SSH_ORIGINAL_COMMAND"; fi`];
+  return [
+    `ForceCommand if mv ${hold} ${held} 2>/dev/null; then eval "$SSH_ORIGINAL_COMMAND" | ${stall}; else eval "$SSH_ORIGINAL_COMMAND"; fi`,
+  ];
 };
 
 test.serial('a fetch whose connection is closed halfway is repeated', async (t) => {
@@ -180,7 +182,13 @@ test.serial('the socket is in a private folder, and no ssh outlives a daemon tha
 
 test.serial("without credentials, the operator's ControlPath, core.sshCommand and insteadOf hold", async (t) => {
   const { site, sshd, link, push, masters } = await served(t);
-  const own = ['Host Forge', 'HostName 127.0.0.1', `Port ${link.port}`, `IdentityFile ${sshd.key}`, `UserKnownHostsFile ${sshd.knownHosts}`];
+  const own = [
+    'Host Forge',
+    'HostName 127.0.0.1',
+    `Port ${link.port}`,
+    `IdentityFile ${sshd.key}`,
+    `UserKnownHostsFile ${sshd.knownHosts}`,
+  ];
   const command = `ssh -F ${site.path('ssh_config')}`;
   const isShared = async (sshLines, gitConfig, env) => {
     writeFileSync(site.path('ssh_config'), [...own, ...sshLines].join('\n'));
@@ -197,7 +205,9 @@ test.serial("without credentials, the operator's ControlPath, core.sshCommand an
   const logins = sshd.logins();
   await push();
   t.is(sshd.logins(), logins);
-  t.false(await isShared([`ControlPath ${site.path('theirs')}`, 'ControlMaster auto', 'ControlPersist 30'], '', command));
+  t.false(
+    await isShared([`ControlPath ${site.path('theirs')}`, 'ControlMaster auto', 'ControlPersist 30'], '', command),
+  );
   t.true(existsSync(site.path('theirs')));
   t.false(await isShared([], `[url "file://"]\ninsteadOf = ssh://Forge:${link.port}\n`, `${command} -q`));
 });

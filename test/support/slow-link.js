@@ -30,8 +30,18 @@ export async function startSlowLink(t, port, roundTrip) {
       from.on('end', () => later(() => to.end()));
       from.on('error', () => later(() => to.destroy()));
     };
-    carry(client, onward, () => completed + 1, (number) => (asked = number));
-    carry(onward, client, () => asked, (number) => (completed = Math.max(completed, number)));
+    carry(
+      client,
+      onward,
+      () => completed + 1,
+      (number) => (asked = number),
+    );
+    carry(
+      onward,
+      client,
+      () => asked,
+      (number) => (completed = Math.max(completed, number)),
+    );
     client.on('close', () => open.delete(state) && setTimeout(() => onward.destroy(), 2 * roundTrip));
   });
   return {

@@ -33,7 +33,8 @@ export async function startSshd(t, { config = [] } = {}) {
     hostLine: (key = hostKey, at = port) => `[127.0.0.1]:${at} ${publicHalf(key)}`,
     logins: () => sshd.log.match(/^Accepted publickey/gm)?.length ?? 0,
     /** The processes that serve its open connections. */
-    connections: () => (readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8').match(/\d+/g) ?? []).map(Number),
+    connections: () =>
+      (readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8').match(/\d+/g) ?? []).map(Number),
     /** Closes the open connections. */
     hangUp: () => spawnSync('sh', ['-c', 'kill "$@"', 'sh', ...sshd.connections().map(String)]),
     async stop() {
