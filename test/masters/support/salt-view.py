@@ -10,7 +10,6 @@ import sys
 import salt.config
 import salt.fileserver
 import salt.pillar
-import salt.pillar.git_pillar as git_pillar
 import salt.utils.gitfs
 
 opts = dict(salt.config.master_config(sys.argv[1]))
@@ -23,13 +22,7 @@ for saltenv in server.envs():
     files[saltenv] = {path: server.file_hash({"saltenv": saltenv, "path": path})["hsum"] for path in listed}
 
 for entry in [entry for entry in opts["ext_pillar"] if "git" in entry]:
-    salt.utils.gitfs.GitPillar(
-        opts,
-        entry["git"],
-        per_remote_overrides=git_pillar.PER_REMOTE_OVERRIDES,
-        per_remote_only=git_pillar.PER_REMOTE_ONLY,
-        global_only=git_pillar.GLOBAL_ONLY,
-    ).fetch_remotes()
+    salt.utils.gitfs.GitPillar(opts, entry["git"]).fetch_remotes()
 
 pillars = [
     salt.pillar.Pillar(
