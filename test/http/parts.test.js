@@ -3,12 +3,15 @@ import { initialState } from '../../dist/daemon/state.js';
 import { pageRoute } from '../../dist/daemon/routes/page.js';
 import { syncRoutes } from '../../dist/daemon/routes/sync.js';
 
-const nothing = () => ({ ok: true, targets: [], environments: [], runs: [] });
+const nothing = () => ({ ok: true, targets: [], environments: [], freezes: [], runs: [] });
 
 test("the page shows a part's table as text, also when another part fails", async (t) => {
   const table = { title: '<i>', columns: ['"node"'], rows: [[{ text: '<b>one', tone: 'warn' }]] };
   const parts = [{ tables: () => Promise.reject(new Error('The bus is down.')) }, {}, { tables: () => [table] }];
-  const { body } = await pageRoute({ parts, state: initialState([]) }, nothing).handle({
+  const { body } = await pageRoute(
+    { engine: { audit: { read: () => [] } }, parts, state: initialState([]) },
+    nothing,
+  ).handle({
     caller: {},
     parameters: {},
     headers: {},

@@ -108,8 +108,7 @@ test.serial('a token that is limited to targets sees and changes nothing of anot
       const values = Object.entries({ wait: true, reason: 'why', ...given }).filter(([name]) => takes(name));
       const url = `${path.replace(/\{(\w+)\}/g, (_, name) => hints[name] ?? 'x')}?${new URLSearchParams(values)}`;
       const { status, text } = await daemon.request(method, url, as('salt-team'));
-      // The audit trail repeats what this token itself has asked for.
-      t.notRegex(text.replaceAll(/"target":"hush"(?=[^}]*"refused")/g, ''), /hush/, `${method} ${url}`);
+      t.notRegex(text, /hush/, `${method} ${url}`);
       if (given.target && takes('target')) t.is(status, 403, `${method} ${url}`);
     }
   }
@@ -145,6 +144,8 @@ test.serial('the audit trail names the token or the pusher, and counts strangers
   ]);
   t.like((await read('target=salt&limit=2'))[1], { actor: 'maria', action: 'sync', details: '--branch main' });
   await daemon.logged(/^a-admin asked for rollback salt\/base$/);
+  await daemon.logged(/^base rolled back$/);
+  t.regex((await daemon.get('/', as('read'))).text, /a-admin[^]*rollback salt\/base/);
 
   const strangers = async () => (await read('')).filter((one) => one.actor === '(stranger)' && one.action === 'sync');
   for (let i = 0; i < 20; i++) await daemon.post('/sync', undefined, as(`guess-${i}`));

@@ -6,8 +6,10 @@ import test from 'ava';
 import { startDaemon } from '../support/daemon.js';
 import { startForge } from '../support/puppet-forge.js';
 import { git } from '../support/remote.js';
-import { scratch } from '../support/scratch.js';
+import { scratch, until } from '../support/scratch.js';
 import { actions, gitroots, makeSite } from '../support/site.js';
+import { agreed } from './support/fleet.js';
+import { smallFleet } from './support/member.js';
 
 /** Release 0.1.0. It is built with today's node_modules, from a clone that has its history. */
 const release = '5080f2f';
@@ -143,4 +145,21 @@ test('of the environments that the last release built, only those whose links it
   t.deepEqual([site.read('dangling/states/motd'), site.read('dropped/states/a/b/motd')], ['hello', 'hello']);
   t.deepEqual(actions(await site.sync()), { ...same, dangling: 'unchanged', dropped: 'unchanged' });
   t.is(site.restarts(), restarts);
+});
+
+test('status --fleet names a master on the last release, which cannot obey a freeze but still follows pins', async (t) => {
+  const { fleet, node } = await smallFleet(t);
+  const [a, old] = [node('a'), node('old', { target: { checks: undefined } })];
+  const daemon = await startDaemon(t, a);
+  await startDaemon(t, old, { program: join(built, 'bin/gitroots.js') });
+  fleet.commit('two');
+  await daemon.post('/sync?wait=true&fleet=true');
+  await agreed(daemon, 2);
+  await daemon.post('/freeze', { reason: 'audit' });
+  await until(async () => !(await daemon.get('/status')).body.fleet.ok);
+  const { code, stdout } = await a.cli('status', '--fleet');
+  t.is(code, 1);
+  t.regex(stdout, /^Too old to obey the freeze: old\.$/m);
+  await daemon.post('/rollback/base');
+  await fleet.converged([a, old], 'one');
 });

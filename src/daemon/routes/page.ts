@@ -4,9 +4,11 @@ import { visibleTo, type Actor } from '../../config/actor.js';
 import { seenBy } from '../limited.js';
 import type { Daemon } from '../state.js';
 import { messageOf } from '../../system/errors.js';
+import type { AuditQuery } from '../../engine/audit/entry.js';
 import type { Part, Table } from '../../engine/part.js';
 import { readStatus, type Status } from '../../engine/status.js';
 import { redact } from '../../system/secrets.js';
+import { auditTable } from '../page/audit-table.js';
 import { renderPage } from '../page/render.js';
 import { environmentView, overview } from '../page/view.js';
 import { route, type Route } from '../../http/route.js';
@@ -30,14 +32,20 @@ export function pageRoute(daemon: Daemon, recentStatus: () => Status): Route {
   async function view(caller: Actor, target: string | undefined, name: string | undefined): Promise<object> {
     const { parts, state } = seenBy(daemon, caller);
     const status = caller.targets ? readStatus(visibleTo(engine.config, caller)) : recentStatus();
-    if (name === undefined) return overview(status, state, await tablesOf(parts, (part) => part.tables?.()));
+    const audit = (query: AuditQuery): Table => auditTable(engine.audit.read({ ...query, limit: 20 }, caller));
+    if (name === undefined)
+      return overview(status, state, [...(await tablesOf(parts, (part) => part.tables?.())), audit({})]);
     const found = status.environments.find((one) => one.name === name && one.target === (target ?? one.target));
     if (!found) return { ...environmentView(status, state), missing: name };
     const tables = found.generation
       ? await tablesOf(parts, (part) => part.environmentTables?.(found.target, name))
       : [];
     const history = found.generation ? engine.history(name, found.target) : [];
-    return environmentView(status, state, { environment: found, history, tables });
+    return environmentView(status, state, {
+      environment: found,
+      history,
+      tables: [...tables, audit({ target: found.target, environment: name })],
+    });
   }
 
   return route({

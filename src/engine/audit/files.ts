@@ -77,7 +77,8 @@ function matches(entry: AuditEntry, { target, environment }: AuditQuery): boolea
 /** Another's refusal may name any target in its reason, so a limited token sees only its own. */
 function isVisible({ target, actor, trigger, refused }: AuditEntry, by: Actor | undefined): boolean {
   if (by?.targets === undefined) return true;
-  return refused === undefined ? target !== null && maySee(by, target) : actor === by.name && trigger === 'api';
+  const isOwn = actor === by.name && trigger === 'api';
+  return target === null ? isOwn && refused !== undefined : maySee(by, target) && (isOwn || refused === undefined);
 }
 
 function kindOf({ actor, action, refused, details = '' }: AuditEntry): Kind {
