@@ -12,23 +12,23 @@ const completions = {
 };
 const isLicence = /^(licen[cs]e|copying|notice)/i;
 /** What a library ships that Node never loads. */
-const isUnused = /(^|\/)(node_modules\/|\.)|\.(map|md|markdown|[cm]?ts)$/i;
+const isUnused = /^(tests?|docs|benchmarks?)\/|(^|\/)(node_modules\/|\.)|\.(map|md|markdown|[cm]?ts)$/i;
 
 /** Fills `home` with what the tarball holds: all that npm would install, a Node, and `share/`. */
 export async function buildTree(home, { node, version, date }) {
   const [{ files }] = JSON.parse(run('npm', ['pack', '--dry-run', '--json', '--ignore-scripts'], { cwd: checkout }));
-  for (const { path } of files) copy(join(checkout, path), join(home, path), path !== 'bin/gitroots.js');
+  for (const { path } of files) copy(join(checkout, path), join(home, path));
   write(join(home, 'package.json'), `${JSON.stringify({ ...JSON.parse(read('package.json')), version }, null, 2)}\n`);
-  copy(join(checkout, 'packaging/gitroots'), join(home, 'bin/gitroots'), true);
-  copy(node.path, join(home, 'node/bin/node'), true);
-  for (const { name, file } of node.libraries) copy(file, join(home, 'node/lib', name), false);
+  copy(join(checkout, 'packaging/gitroots'), join(home, 'bin/gitroots'));
+  copy(node.path, join(home, 'node/bin/node'));
+  for (const { name, file } of node.libraries) copy(file, join(home, 'node/lib', name));
 
   const licences = [`Node.js ${node.version}\n\n${node.licence ?? 'MIT. This build came without the text.'}`];
   for (const [folder, { dev }] of Object.entries(JSON.parse(read('package-lock.json')).packages)) {
     if (folder === '' || dev || !existsSync(join(checkout, folder))) continue;
     for (const file of readdirSync(join(checkout, folder), { recursive: true })) {
       const from = join(checkout, folder, file);
-      if (!isUnused.test(file) && statSync(from).isFile()) copy(from, join(home, folder, file), false);
+      if (!isUnused.test(file) && statSync(from).isFile()) copy(from, join(home, folder, file));
     }
     const library = JSON.parse(read(folder, 'package.json'));
     const texts = readdirSync(join(checkout, folder)).flatMap((file) =>
@@ -52,7 +52,7 @@ export function buildRoot(root, home) {
   };
   renameSync(join(home, 'share'), place('share'));
   for (const name of ['docs', 'README.md']) renameSync(join(home, name), place(`share/doc/gitroots/${name}`));
-  renameSync(join(home, 'THIRD-PARTY-LICENSES'), place('share/doc/gitroots/copyright'));
+  write(place('share/doc/gitroots/copyright'), read('packaging/copyright'));
   renameSync(home, place('lib/gitroots'));
   symlinkSync('../lib/gitroots/bin/gitroots', place('bin/gitroots'));
   // An older gitroots from npm may come first on the PATH.
@@ -63,6 +63,9 @@ export function buildRoot(root, home) {
   write(place('share/polkit-1/rules.d/50-gitroots.rules'), read('systemd/50-gitroots.rules'));
 }
 
-function copy(from, to, mayRun) {
-  write(to, readFileSync(from), mayRun && statSync(from).mode & 0o100 ? 0o755 : 0o644);
+/** A script or a program is executable, and nothing else is. */
+function copy(from, to) {
+  const content = readFileSync(from);
+  const isProgram = content.toString('latin1', 0, 2) === '#!' || to.endsWith('/bin/node');
+  write(to, content, isProgram ? 0o755 : 0o644);
 }
