@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
+import { errorCode } from '../system/errors.js';
 import { makeFolder } from '../system/files.js';
 import { encodeName } from '../system/names.js';
 import { storePath } from './layout.js';
@@ -11,7 +12,15 @@ export type Shelf = 'adopted' | 'edited';
 /** Moves something that is not ours, whole, to `.gitroots/<shelf>/<run>/<name>`. */
 export function moveAside(store: Store, shelf: Shelf, run: string, name: string, path: string): string {
   const kept = place(store, shelf, run, name);
-  fs.renameSync(path, kept);
+  try {
+    fs.renameSync(path, kept);
+  } catch (error) {
+    if (errorCode(error) !== 'EACCES') throw error;
+    // Only who may write in a folder can give it another parent. So root's is renamed where it is, and linked to.
+    const beside = join(store.dir, `.${shelf}-${run}-${name.slice(0, 150)}`);
+    fs.symlinkSync(relative(dirname(kept), beside), kept);
+    fs.renameSync(path, beside);
+  }
   return kept;
 }
 
