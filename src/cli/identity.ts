@@ -8,7 +8,8 @@ import { ifExists, makeFolder } from '../system/files.js';
  * Root becomes the owner of `state_dir`, so that `sudo gitroots rollback` leaves nothing that the daemon cannot write.
  * Any other user is refused.
  */
-export async function becomeStateOwner({ state_dir, targets }: Config): Promise<void> {
+export async function becomeStateOwner(config: Config, { readOnly = false } = {}): Promise<void> {
+  const { state_dir, targets } = config;
   if (process.getuid?.() === 0 && !existsSync(state_dir)) {
     // It has been lost, but the environments still say whose it was.
     const locks = Object.values(targets).map(({ dir, owner }) =>
@@ -16,6 +17,12 @@ export async function becomeStateOwner({ state_dir, targets }: Config): Promise<
     );
     const owner = locks.find((lock) => lock !== undefined && lock.uid !== 0);
     if (owner) makeFolder(state_dir, { mode: 0o700, owner });
+  }
+  const uid = ifExists(() => statSync(state_dir))?.uid;
+  if (process.getuid?.() === 0 && uid && !readOnly) {
+    // Root may have synced before the folder was given away.
+    const { reclaim } = await import('../setup/service/reclaim.js');
+    await reclaim(config, uid);
   }
   await becomeOwnerOf(state_dir);
 }

@@ -2,6 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { UsageError } from './errors.js';
 import type { Owner } from './files.js';
 
+/** Whom the shipped unit runs as. */
+export const serviceUser = 'gitroots';
+
 /** The fields of a user's or group's entry, from whichever source the system uses. */
 export function lookUp(database: 'passwd' | 'group', key: string): string[] | undefined {
   const { status, stdout } = spawnSync('getent', [database, '--', key], { encoding: 'utf8' });

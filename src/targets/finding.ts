@@ -4,6 +4,8 @@ import { toProblem } from '../system/errors.js';
 export interface Finding {
   readonly level: 'ok' | 'warn' | 'fail';
   readonly message: string;
+  /** Whether `sync --adopt` is the cure. */
+  readonly isAdoptable?: boolean;
 }
 
 export const ok = (message: string): Finding => ({ level: 'ok', message });

@@ -7,18 +7,21 @@ export function define(program: Command): void {
   program
     .command('doctor')
     .description("Test the config, each remote, the permissions and the master's set-up. It changes nothing.")
+    .option('--adopt', 'do not count what "sync --adopt" would move aside')
     .addHelpText(
       'after',
       `${examples('gitroots doctor')}\n\nExit codes: 0 fine or only warnings, 1 a check failed, 2 bad config.`,
     )
-    .action(async (_options: object, command: Command) => {
+    .action(async ({ adopt }: { adopt?: boolean }, command: Command) => {
       const { examine } = await import('../../setup/doctor/doctor.js');
       const { becomeStateOwner } = await import('../identity.js');
       const config = await configOf(command);
       const counts = { ok: 0, warn: 0, fail: 0 };
-      for await (const { title, findings } of examine(config, { dropRoot: () => becomeStateOwner(config) })) {
+      for await (const { title, findings } of examine(config, {
+        dropRoot: () => becomeStateOwner(config, { readOnly: true }),
+      })) {
         print(title);
-        for (const { level, message } of findings) {
+        for (const { level, message } of findings.filter(({ isAdoptable }) => !(adopt && isAdoptable))) {
           counts[level]++;
           print(`  ${level.padEnd(4)}  ${redact(message).replaceAll('\n', '\n        ')}`);
         }

@@ -1,15 +1,17 @@
 import { constants, existsSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { TargetConfig } from '../../config/schema.js';
 import { checkFormat, storePath } from '../../store/index.js';
 import { resolveOwner } from '../../system/accounts.js';
 import { may, nearest, whoami } from '../../system/access.js';
-import { fail, warn, type Finding } from '../../targets/finding.js';
+import { fail, some, warn, type Finding } from '../../targets/finding.js';
+import { leftByRoot } from '../service/reclaim.js';
 
 export function* checkStateDir(stateDir: string): Iterable<Finding> {
   yield* checkWritable('state_dir', stateDir);
   if (!may(stateDir, constants.R_OK | constants.X_OK)) return;
-  checkFormat(stateDir);
+  yield* checkLeftByRoot('state_dir', stateDir);
+  if (may(join(stateDir, 'format'), constants.R_OK)) checkFormat(stateDir);
   if ((statSync(stateDir).mode & constants.S_IROTH) !== 0) {
     yield warn(`state_dir: ${stateDir} is open to other users, and holds every branch. Run "chmod 700 ${stateDir}".`);
   }
@@ -19,6 +21,7 @@ export function* checkTargetPermissions(name: string, target: TargetConfig): Ite
   const store = storePath(target.dir);
   yield* checkWritable('dir', target.dir);
   if (existsSync(store)) yield* checkWritable('dir', store);
+  if (may(store, constants.R_OK | constants.X_OK)) yield* checkLeftByRoot('dir', store);
   // The file is replaced by a rename, which needs its folder.
   if ('config_file' in target && target.config_file !== undefined)
     yield* checkWritable('config_file', dirname(target.config_file));
@@ -31,6 +34,12 @@ export function* checkTargetPermissions(name: string, target: TargetConfig): Ite
       yield fail(`group: ${whoami()} is not in the group ${target.group}. Add it there.`);
   }
   if (may(store, constants.X_OK)) checkFormat(store);
+}
+
+function* checkLeftByRoot(key: string, folder: string): Iterable<Finding> {
+  const left = leftByRoot(folder).filter((path) => !may(path, constants.W_OK));
+  if (left.length > 0)
+    yield fail(`${key}: a run as root left ${some(left)}. Run "gitroots hand-over ${whoami()}" as root.`);
 }
 
 /** A folder that does not exist yet has to be creatable. */

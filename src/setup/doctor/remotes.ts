@@ -74,9 +74,8 @@ export function* checkEnvironments(
 
   const blocked = names.map(directoryOf).filter((name) => occupants.get(name)?.kind === 'foreign');
   if (blocked.length > 0) {
-    yield fail(
-      `In ${target.dir}, gitroots did not make ${some(blocked)}. Run "gitroots sync --adopt" to move what is in the way aside.`,
-    );
+    const message = `In ${target.dir}, gitroots did not make ${some(blocked)}. Run "gitroots sync --adopt" to move what is in the way aside.`;
+    yield { ...fail(message), isAdoptable: true };
   } else {
     yield ok(`Nothing is in the way of ${some(names)} in ${target.dir}.`);
   }

@@ -12,13 +12,18 @@ const plainFiles = /^(?:known_hosts|ca|cert|ssh|gpg)$/;
 const inlineSecrets = /^(?:token|secret|password)$/;
 
 /** Keys that name secrets are spelled alike in every section, so this finds those of the optional parts too. */
+export function filesIn(config: Config): { key: string; name: string; path: string }[] {
+  return [...settingsIn(config, '', '')].flatMap(({ key, name, value: path }) =>
+    path.startsWith('/') && (secretFiles.test(name) || plainFiles.test(name)) ? { key, name, path } : [],
+  );
+}
+
 export function* checkSecrets(config: Config): Iterable<Finding> {
   const inline = new Set<string>();
   for (const { key, name, value } of settingsIn(config, '', '')) {
     if (inlineSecrets.test(name) || (/^(remote|proxy|url)$/.test(name) && publicUrl(value) !== value)) inline.add(key);
-    else if (value.startsWith('/') && (secretFiles.test(name) || plainFiles.test(name)))
-      yield* checkFile(key, name, value);
   }
+  for (const { key, name, path } of filesIn(config)) yield* checkFile(key, name, path);
   if (inline.size > 0 && isWorldReadable(config.file)) {
     yield warn(
       `Every local user can read the secret in ${[...inline].join(', ')}. Move it to a file of its own, or run "chmod o-r ${config.file}".`,
@@ -38,7 +43,7 @@ export function* checkSecrets(config: Config): Iterable<Finding> {
 
 function* checkFile(key: string, name: string, file: string): Iterable<Finding> {
   if (!may(file, constants.R_OK)) {
-    yield fail(`${key}: ${file} is missing, or ${whoami()} may not read it.`);
+    yield fail(`${key}: ${file} is missing, or ${whoami()} may not read it. As root, "gitroots hand-over" opens it.`);
     return;
   }
   try {

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { UsageError } from '../../system/errors.js';
 import { publicUrl } from '../../git/access.js';
-import { isHttp, isLocal, parseAddress, userOf } from '../../plan/address.js';
-import { looksLikeToken } from '../../git/http-access.js';
+import { isHttp, isLocal, parseAddress } from '../../plan/address.js';
+import { loginOf } from '../../git/login.js';
 
 export interface TypedRemote {
   /** Without any login. */
@@ -30,9 +30,5 @@ export function readRemote(typed: string): TypedRemote {
   const url = publicUrl(remote);
   if (address === undefined || address.scheme === 'git') return { ...plain, url };
   if (!isHttp(address)) return { ...plain, url, ssh: true, prefix: url };
-
-  const { user, password } = userOf(address);
-  // GitHub and Gitea take the token in either place, so it can move to the password's.
-  const inUser = looksLikeToken(user) && (!password || password === 'x-oauth-basic');
-  return { url, ssh: false, prefix: url, user: inUser ? '' : user, token: inUser ? user : password || undefined };
+  return { url, ssh: false, prefix: url, ...loginOf(remote) };
 }

@@ -8,6 +8,7 @@ import { checkFlush } from './doctor/flush.js';
 import { checkRivalJobs } from './doctor/rival-jobs.js';
 import { checkRuby } from './doctor/ruby.js';
 import { puppetLayout } from './layout.js';
+import { takeover } from './takeover.js';
 
 export const setup: Setup<PuppetTarget> = {
   async checkMaster(target, _config, root) {
@@ -38,4 +39,6 @@ export const setup: Setup<PuppetTarget> = {
     const name = basename(flush.cert, '.pem');
     return [`In puppetserver's auth.conf, let ${name} DELETE /puppet-admin-api/v1/environment-cache (docs/puppet.md).`];
   },
+
+  takeover,
 };

@@ -5,6 +5,7 @@ import { builtInTemplate, loadTemplate } from '../template.js';
 import { checkSaltMaster } from './doctor/master.js';
 import { checkSaltTarget } from './doctor/target.js';
 import { checkTopFiles } from './doctor/top-files.js';
+import { takeover } from './takeover/index.js';
 
 export const setup: Setup<SaltTarget> = {
   checkMaster(target, config, root) {
@@ -17,4 +18,6 @@ export const setup: Setup<SaltTarget> = {
   },
 
   firstTarget: (remote) => loadTemplate(builtInTemplate('init/salt.yaml.hbs')).render({ remote }),
+
+  takeover,
 };

@@ -15,14 +15,17 @@ const places = [
 const deploys = /^[^#;\n]*(?:\br10k\b.*\bdeploy\b|\bg10k\b\s.*-(?:config|puppetfile)\b|\/webhook-go\b)/m;
 
 /** r10k and g10k purge whatever they did not deploy, and that takes `.gitroots` with it. */
-export function* checkRivalJobs(dir: string, root: string): Iterable<Finding> {
-  for (const file of places.flatMap((place) => filesAt(join(root, place)))) {
-    if (deploys.test(read(file))) {
-      yield warn(
-        `${file} still runs r10k or g10k. If it deploys to ${dir}, it deletes .gitroots and every environment with it. Remove that job.`,
-      );
-    }
-  }
+export function checkRivalJobs(dir: string, root: string): Finding[] {
+  return rivalJobs(root).map((file) =>
+    warn(
+      `${file} still runs r10k or g10k. If it deploys to ${dir}, it deletes .gitroots and every environment with it. Remove that job.`,
+    ),
+  );
+}
+
+/** The cron files and units that run them. */
+export function rivalJobs(root: string): string[] {
+  return places.flatMap((place) => filesAt(join(root, place))).filter((file) => deploys.test(read(file)));
 }
 
 function filesAt(path: string): string[] {
