@@ -7,7 +7,7 @@ import { directoryOf } from '../plan/naming.js';
 import { runCommand } from '../system/command.js';
 import { makeFolder, removeTree, writeNew } from '../system/files.js';
 import { shareLock, type Unlock } from '../system/lock.js';
-import { ContentSupply, flushWithContent, type OnEdited } from './content.js';
+import { ContentSupply, flushWithContent } from './content.js';
 import type { Generation } from './generation.js';
 import { removeGeneration } from './generations.js';
 import { generationPath, recordPath, storePath } from './layout.js';
@@ -52,25 +52,22 @@ export class Builds {
     await Promise.all([this.opening, store.lock.run(() => {}, signal)]);
   }
 
-  async stage(generation: Generation, manifest: Folder, onEdited: OnEdited): Promise<Staged> {
+  async stage(generation: Generation, manifest: Folder): Promise<Staged> {
     const { store } = this;
     const { id, pool } = generation;
     const path = generationPath(store.dir, id);
-    const noteEdit: OnEdited = (...edit) => {
-      this.metEdit = true;
-      onEdited(...edit);
-    };
+    const onEdited = (): void => void (this.metEdit = true);
     for (const ids of [this.ids, store.building]) ids.add(id);
     const from = takeSpare(store, pool, path);
     try {
-      const unflushed = await buildTree(store, this.supply, { path, pool, manifest, from, onEdited: noteEdit });
+      const unflushed = await buildTree(store, this.supply, { path, pool, manifest, from, onEdited });
       const staged = { generation, manifest, unflushed };
       if (from !== undefined) this.fromSpares.push(staged);
       return staged;
     } catch (error) {
       await this.discard({ generation, manifest });
       // The fault may have been the spare's.
-      if (from !== undefined) return this.stage(generation, manifest, onEdited);
+      if (from !== undefined) return this.stage(generation, manifest);
       throw error;
     }
   }

@@ -35,9 +35,6 @@ export function modeOf(file: File): number {
   return file.executable ? 0o755 : 0o644;
 }
 
-/** An entry that was edited through one of its links. The handler may move it away before it is replaced. */
-export type OnEdited = (entry: string, path: string) => void;
-
 /** Unflushed bytes slow down every other flush on the disk, a protected environment's too. */
 const mostUnflushedBytes = 8 * 1024 * 1024;
 
@@ -66,7 +63,7 @@ export class ContentSupply {
     private readonly signal: AbortSignal,
   ) {}
 
-  async provide(pool: string, nodes: readonly (readonly [string, Node])[], onEdited?: OnEdited): Promise<void> {
+  async provide(pool: string, nodes: readonly (readonly [string, Node])[], onEdited?: () => void): Promise<void> {
     const { store } = this;
     const folder = poolPath(store, pool);
     store.catalog.refresh();
@@ -97,7 +94,7 @@ export class ContentSupply {
           // Generated and downloaded content comes with no wait for input, and webhooks have to get their turn.
           if (limit.pendingCount > 0) await setImmediate();
         };
-        checked.set(name, this.isIntact(entry, node, () => onEdited?.(entry, path)) || limit(write));
+        checked.set(name, this.isIntact(entry, node, onEdited) || limit(write));
       }
       const pending = checked.get(name);
       if (pending instanceof Promise) writes.add(pending);

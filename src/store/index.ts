@@ -4,7 +4,7 @@ export { copyAside, moveAside } from './aside.js';
 export { Builds, type Staged } from './builds.js';
 export { readManifest } from './catalog.js';
 export { cleanUp, reclaim } from './clean-up.js';
-export { poolOf, sharedPool, type OnEdited } from './content.js';
+export { poolOf, sharedPool } from './content.js';
 export { copyTree } from './copy.js';
 export { threads } from './disk/threads.js';
 export { editFinder, type Edit } from './edits.js';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Folder, Node } from '../plan/manifest.js';
 import { changes, walk, type Change } from '../plan/paths.js';
-import { entryName, modeOf, poolPath, sharedPool, type ContentSupply, type OnEdited } from './content.js';
+import { entryName, modeOf, poolPath, sharedPool, type ContentSupply } from './content.js';
 import type { Finding } from './disk/inspect.js';
 import { step } from './disk/work.js';
 import { onDisk } from './disk/threads.js';
@@ -18,7 +18,8 @@ export interface TreeSpec {
   readonly from?: Folder;
   /** A tree that shares no inode with the store, and belongs to this process's user. */
   readonly isPrivate?: boolean;
-  readonly onEdited?: OnEdited;
+  /** Called for stored content that was edited through one of its links. */
+  readonly onEdited?: () => void;
 }
 
 /** Makes the tree of a manifest, and gives the paths that have to be flushed for it to last. */

@@ -1,7 +1,6 @@
-import { join } from 'node:path';
 import { sameContent } from '../../plan/layer.js';
 import type { Folder } from '../../plan/manifest.js';
-import { copyAside, readHistory, readRecord, type Generation, type OnEdited, type Staged } from '../../store/index.js';
+import { readHistory, readRecord, type Generation, type Staged } from '../../store/index.js';
 import { toProblem } from '../../system/errors.js';
 import { newId } from '../../system/ids.js';
 import { waitingForLock, type JobContext } from '../context.js';
@@ -9,7 +8,7 @@ import { actorOf } from '../hints.js';
 import { waitingForRemotes, withHealing } from '../layers.js';
 import { buildManifest } from '../manifest.js';
 import { findMoves } from '../moves.js';
-import type { Candidate, Job } from '../values.js';
+import type { Candidate } from '../values.js';
 
 /** Builds a whole generation beside the live one. */
 export async function stage(candidate: Candidate, context: JobContext): Promise<Staged> {
@@ -34,7 +33,7 @@ export async function stage(candidate: Candidate, context: JobContext): Promise<
       await opened;
       signal.throwIfAborted();
       const generation = { ...describe(candidate, manifest, about, context), moved };
-      return await builds.stage(generation, manifest, keepEdited(job, context));
+      return await builds.stage(generation, manifest);
     } catch (error) {
       signal.throwIfAborted();
       if (toProblem(error).code !== 'content_missing' || !(kept ?? liveManifest)) throw error;
@@ -44,17 +43,6 @@ export async function stage(candidate: Candidate, context: JobContext): Promise<
     }
   };
   return context.watch(waitingForRemotes(context, 'stage', 'its tree to be built'), () => withHealing(context, build));
-}
-
-/** For a build that meets an edited entry: the generation that it was edited in may be about to go. */
-function keepEdited({ name: environment, reason, live }: Job, { target, cause, warn }: JobContext): OnEdited {
-  return (entry, path) => {
-    // The sweep that asked for this repair has kept it.
-    if (reason === 'repair' && live) return;
-    const kept = copyAside(target.store, cause.id, join('.content', path), entry);
-    const message = `The stored "${path}" had been edited by hand. That version is at ${kept}.`;
-    warn({ code: 'drift_repaired', message, environment });
-  };
 }
 
 type About = Pick<Generation, 'commit' | 'subject' | 'author' | 'committed_at'>;
