@@ -26,6 +26,12 @@ test.serial('one request carries every ref of a push, whatever its name', async 
   );
 });
 
+test.serial('the request names the account that pushed', async (t) => {
+  const daemon = await listener(t);
+  await hookedRemote(t, [daemon.url]).feed(undefined, { GL_USERNAME: 'ma"ria' });
+  t.is(daemon.requests[0].body.user_username, 'ma"ria');
+});
+
 test.serial('thousands of refs go in one request, and too many for one are left out', async (t) => {
   const daemon = await listener(t);
   const remote = hookedRemote(t, [daemon.url]);

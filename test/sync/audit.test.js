@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import test from 'ava';
 import { makeSite } from '../support/site.js';
 
@@ -66,4 +66,10 @@ test('a trail that cannot be written stops nothing, and says so', async (t) => {
   (await site.engine()).events.on('trouble', ({ code }) => codes.push(code));
   t.true((await site.sync({ by: { name: 'ana' } })).ok);
   t.deepEqual(codes, ['audit_failed']);
+});
+
+test('a refusal before the first run makes no state_dir', async (t) => {
+  const site = makeSite(t, { type: 'plain' });
+  await t.throwsAsync(site.sync({ target: 'typo', by: { name: 'ana' } }), { code: 'unknown_target' });
+  t.false(existsSync(site.path('state')));
 });

@@ -35,7 +35,7 @@ export async function applyHere(command: Command, config: Config, selection: Sel
     return await withEngine(
       command,
       (engine) => {
-        engine.audit.record({ ...applyDeed(selection), actor: user.name, trigger: 'cli' });
+        if (!selection.dryRun) engine.audit.record({ ...applyDeed(selection), actor: user.name, trigger: 'cli' });
         return startApply({
           config: engine.config,
           selection,

@@ -1,4 +1,4 @@
-import { appendFileSync, rmSync, statSync } from 'node:fs';
+import { appendFileSync, existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { maySee, type Actor } from '../../config/actor.js';
 import type { Config } from '../../config/schema.js';
@@ -33,6 +33,8 @@ export function toEntry({
 
 /** It needs no lock: an append is one write, and two processes that both start a file lose nothing. */
 export function appendEntry(config: Config, entry: AuditEntry): void {
+  // A typo before the first run must not leave a `state_dir` that belongs to root.
+  if (entry.refused !== undefined && !existsSync(config.state_dir)) return;
   const kind = kindOf(entry);
   const folder = join(config.state_dir, 'audit');
   const files = filesOf(folder, kind);

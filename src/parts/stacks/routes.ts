@@ -36,7 +36,7 @@ export function applyRoutes(applier: Applier, audit: Audit): Route[] {
       async handle({ parameters: { stack, group, all, environment, dry_run, wait }, caller }) {
         const selection = { stacks: stack, groups: group, all, environment, dryRun: dry_run };
         const { id, done } = await applier.start(selection);
-        audit.record({ ...applyDeed(selection), actor: caller.name, trigger: 'api' });
+        if (!dry_run) audit.record({ ...applyDeed(selection), actor: caller.name, trigger: 'api' });
         if (!wait && !dry_run) return { status: 202, body: { id } };
         const result = await done;
         return { status: result.ok ? 200 : 500, body: result };

@@ -74,6 +74,7 @@ test('three stacks in two repositories pass outputs along by push, alone and by 
   t.deepEqual(outcomes(answers[2].body), ['network/main applied', 'data/main applied', 'app/main applied']);
   t.notRegex(answers.map(({ text }) => text).join() + daemon.stderr(), /(net|dsn|url)-\d/);
 
+  t.like((await daemon.get('/audit')).body, [{ actor: 'api.token', action: 'apply', details: '--group service' }]);
   t.is((await daemon.post('/apply?all', undefined, { token: null })).status, 401);
   t.like(await daemon.post('/apply?stack=nope'), { status: 400, body: { code: 'unknown_stack' } });
   t.is((await daemon.get('/apply/nope')).status, 404);

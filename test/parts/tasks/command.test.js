@@ -34,6 +34,7 @@ test('run prints the result set and its progress, and exits 1 if a target failed
   t.deepEqual(items[0].value, { word: 'hi', n: 1, _task: 'demo::echo', _noop: true });
   t.is(items[1].status, 'failure');
   t.regex(stderr, /^\[\d\/2\] down: failure$/m);
+  t.like((await site.engine()).audit.read(), [{ action: 'task', details: 'demo::echo --noop --targets a,down' }]);
 });
 
 test('an unknown task is bad usage, with the way out', async (t) => {
