@@ -14,14 +14,14 @@ const budget = { first: 20_000, resync: 4000, push: 8000, pushTuned: 5000, quiet
 /**
  * Runs the tools in turn on one workload, and gives `{ case: { tool: figure } }`. With `byDaemon`, the first sync of
  * gitroots is its daemon's and not the command's, so that the daemon's peak memory covers it. `isBrief` leaves
- * out the quiet branches, and the tools that are not named. After `tune`, the pushes are timed once more.
+ * out the quiet and new branches, and the tools that are not named. After `tune`, the pushes are timed once more.
  */
 export async function compare(
   context,
   workload,
   { names = context.tools, byDaemon = false, isBrief = false, tune } = {},
 ) {
-  const cases = { first: {}, disk: {}, resync: {}, push: {}, ...(!isBrief && { quiet: {} }), branch: {} };
+  const cases = { first: {}, disk: {}, resync: {}, push: {}, ...(!isBrief && { quiet: {}, branch: {} }) };
   const open = new Map();
   const all = { ...(context.against && { other: otherBuild(context.against) }), ...tools };
   const builds = ['gitroots', 'other'];
@@ -72,17 +72,10 @@ export async function compare(
     often,
     deploys(() => busy),
   );
-  if (!isBrief)
-    await rounds(
-      'quiet',
-      Math.min(seldom, quiet.length),
-      deploys((round) => quiet[round]),
-    );
-  await rounds(
-    'branch',
-    seldom,
-    deploys((round) => `new_${round}`),
-  );
+  if (!isBrief) {
+    await rounds('quiet', Math.min(seldom, quiet.length), deploys((round) => quiet[round]));
+    await rounds('branch', seldom, deploys((round) => `new_${round}`));
+  }
   if (tune) {
     await tune();
     await rounds(
@@ -101,13 +94,13 @@ export async function compareFirstSyncs(context, workload, names) {
   for (const name of names) {
     const absent = await tools[name].absent(workload.type);
     if (absent) cases.first[name] = { absent };
-    else await install(context, workload, { name, ...tools[name] }, cases, false);
+    else await install(context, workload, { name, ...tools[name] }, cases, false, budget.first / 2);
   }
   return cases.first;
 }
 
 /** Times first syncs, each in a new folder: nothing is deleted before the scenario ends. Gives the last installation. */
-async function install(context, workload, { name, open }, cases, byDaemon) {
+async function install(context, workload, { name, open }, cases, byDaemon, limit = budget.first) {
   const times = [];
   let tool, root;
   do {
@@ -120,7 +113,7 @@ async function install(context, workload, { name, open }, cases, byDaemon) {
     cases.disk[name] ??= figure(await diskUse(root));
     for (const branch of workload.branches()) await tool.verify(branch, 1);
     await tool.verify(workload.branches().at(-1), Infinity);
-  } while (!byDaemon && times.length < context.repeats.first && sum(times) + times[0] < budget.first);
+  } while (!byDaemon && times.length < context.repeats.first && sum(times) + times[0] < limit);
   cases.first[name] = figure(...times);
   return tool;
 }

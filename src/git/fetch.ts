@@ -179,7 +179,7 @@ function runFetch(fetch: Fetch, gitDir: string, options: string[], refspecs: str
   const quiet = ['--quiet', '--no-tags', '--no-recurse-submodules', '--no-auto-gc', '--no-write-fetch-head'];
   // Without --update-shallow, git passes over the refs of a shallow clone, and they would look deleted.
   const args = ['fetch', '--update-shallow', ...quiet, ...options, '--', fetch.access.url, ...refspecs];
-  // Version 0 cannot fetch any commit by its id. Over HTTP, it hangs if the server ends its answer too soon.
+  // Version 0 cannot fetch any commit by its id. Over HTTP, it can hang if the server ends its answer too soon.
   const savesTrip =
     fetch.mirror.hasShortListing && parseAddress(fetch.access.url)?.scheme === 'ssh' && !refspecs.some(looksLikeCommit);
   return talk(fetch, gitDir, [...mirrorOptions, ...(savesTrip ? refsUnasked : []), ...args]);
