@@ -73,8 +73,16 @@ export async function compare(
     deploys(() => busy),
   );
   if (!isBrief) {
-    await rounds('quiet', Math.min(seldom, quiet.length), deploys((round) => quiet[round]));
-    await rounds('branch', seldom, deploys((round) => `new_${round}`));
+    await rounds(
+      'quiet',
+      Math.min(seldom, quiet.length),
+      deploys((round) => quiet[round]),
+    );
+    await rounds(
+      'branch',
+      seldom,
+      deploys((round) => `new_${round}`),
+    );
   }
   if (tune) {
     await tune();

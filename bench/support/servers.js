@@ -29,7 +29,7 @@ export async function serveSsh(context) {
     urlOf,
     credentials: [{ url: urlOf(''), ssh_key: sshd.key, known_hosts: sshd.knownHosts }],
     async tune() {
-      const shared = `${ssh} -o ControlMaster=auto -o ControlPersist=yes -S ${quote(join(context.root, 'master'))}`;
+      const shared = `${ssh} -o ControlMaster=auto -o ControlPersist=yes -o ControlPath=${quote(join(context.root, 'master'))}`;
       await run(`${shared} ${urlOf('')} true`);
       t.teardown(() => run(`${shared} -O exit ${urlOf('')}`));
       await exportFor(t, 'GIT_SSH_COMMAND', shared);
