@@ -2,8 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, chownSync, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Config } from '../../config/schema.js';
+import { trustLocalRemote } from '../../git/trust.js';
 import { isProgram, nearest } from '../../system/access.js';
-import { lookUp, resolveOwner } from '../../system/accounts.js';
+import { lookUp, serviceUser } from '../../system/accounts.js';
 import { Failure, UsageError } from '../../system/errors.js';
 import { makeFolder, type Owner } from '../../system/files.js';
 import { loadSetup } from '../../targets/index.js';
@@ -16,12 +17,17 @@ import { reclaim } from './reclaim.js';
  * Only setup asks for `caches`: a cache that becomes writable changes Salt's config, and so restarts the master.
  */
 export async function handOver(config: Config, name: string, { caches = false } = {}): Promise<void> {
-  const user = resolveOwner('user', { owner: name, group: lookUp('passwd', name)?.[3] }) as Owner;
+  const [, , uid, gid, , home] = lookUp('passwd', name) ?? [];
+  if (home === undefined)
+    throw new UsageError('unknown_account', `This machine has no user "${name}". "gitroots setup" makes one.`);
+  const user = { uid: Number(uid), gid: Number(gid) };
   if (process.getuid?.() !== 0) throw new UsageError('needs_root', 'Only root can hand files over. Run it with sudo.');
-  makeFolder(config.state_dir, { mode: 0o700, owner: user });
+  for (const folder of [config.state_dir, ...(name === serviceUser ? [home] : [])])
+    makeFolder(folder, { mode: 0o700, owner: user });
   await reclaim(config, user.uid);
 
   for (const target of Object.values(config.targets)) {
+    for (const { remote } of target.sources) trustLocalRemote(remote, user, home);
     const file = 'config_file' in target ? target.config_file : undefined;
     const masters = [...(file ? [dirname(file)] : []), ...((caches && (await cachesOf(target))) || [])];
     if (isTrusted(target.dir, user)) makeFolder(target.dir, { owner: user });
@@ -31,7 +37,7 @@ export async function handOver(config: Config, name: string, { caches = false } 
   }
   for (const { name: key, path } of [{ name: 'config', path: config.file }, ...filesIn(config)]) {
     if (!existsSync(path) || !isTrusted(path, user) || may(user, path, 'r')) continue;
-    const isOurs = realpathSync(path).startsWith(`${realpathSync(dirname(config.file))}/`);
+    const isOurs = dirname(realpathSync(path)) === realpathSync(dirname(config.file));
     // ssh refuses a key of the caller's own that a group may read, so root could not use it any more.
     if (isOurs && key === 'ssh_key') chownSync(path, user.uid, user.gid);
     else if (isOurs) {

@@ -1,10 +1,12 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/schema.js';
 import { accessTo, publicUrl } from '../../git/access.js';
 import { listFiles } from '../../git/list-files.js';
+import { lookUp, serviceUser } from '../../system/accounts.js';
 import { UsageError } from '../../system/errors.js';
+import { ifExists } from '../../system/files.js';
 import { withTemporaryFolder } from '../../system/temporary.js';
 import { loadSetup } from '../../targets/index.js';
 import type { Answers, Edit } from '../../targets/takeover.js';
@@ -65,6 +67,16 @@ function existing({ file, remote }: SetupOptions): ConfigPlan {
   const remotes = Object.values(config.targets).flatMap(({ sources }) => sources.map((each) => publicUrl(each.remote)));
   if (url && !remotes.includes(url))
     throw new UsageError('config_exists', `${file} exists, and does not name ${url}. Edit it, or move it away.`);
+  const owner = lookUp('passwd', String(ifExists(() => statSync(config.state_dir))?.uid ?? 0))?.[0];
+  const others = [owner === 'root' ? undefined : owner, ...Object.values(config.targets).map((each) => each.owner)];
+  const other = others.find((name) => name !== undefined && name !== serviceUser);
+  if (other !== undefined) {
+    const advice = `Remove "owner" and give state_dir to ${serviceUser}, or keep a unit of your own.`;
+    throw new UsageError(
+      'wrong_user',
+      `${file} is set up for ${other}, and the service runs as ${serviceUser}. ${advice}`,
+    );
+  }
   return { config, found: `${file} exists, and is used as it is.`, details: [] };
 }
 
