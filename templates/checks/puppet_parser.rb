@@ -91,7 +91,7 @@ end
 # Puppet logs each of several errors in a file, and then raises one that only counts them.
 def first_of_several(logs)
   first = logs.find { |log| log.level == :err }
-  first && { line: first.line, message: first.message }
+  first && { line: first.line, message: first.message.scrub }
 end
 
 logs = []

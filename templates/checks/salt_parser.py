@@ -64,7 +64,7 @@ def parse_yaml(text):
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         raise Fault(mark and mark.line + 1, ", ".join(filter(None, [error.context, error.problem])))
-    except (yaml.YAMLError, ValueError) as error:
+    except Exception as error:  # Such as the ValueError of "!!int x".
         raise Fault(None, str(error))
 
 

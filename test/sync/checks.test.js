@@ -172,6 +172,25 @@ test('chat gets files and lines, but not the words of the parser', async (t) => 
   t.notRegex(chat.requests[0].body.text, /hunter2/);
 });
 
+test.serial('a commit status names files and lines under enforce, and is a success under warn', async (t) => {
+  const forge = await listener(t, () => 201);
+  const site = await checkedSite(t, 'enforce');
+  const rewrite = { GIT_CONFIG_KEY_0: `url.${site.root}/.insteadOf`, GIT_CONFIG_VALUE_0: 'git@forge.test:ops/' };
+  Object.assign(process.env, { GIT_CONFIG_COUNT: '1', ...rewrite });
+  const report = { commit_status: { forge: 'gitlab', url: forge.url, remote_host: 'forge.test', token: 'a-token' } };
+  site.configure({ sources: [{ remote: 'git@forge.test:ops/remote.git' }] }, { report });
+  const part = startPart({ engine: await site.engine(), mode: 'command', log: { warn: t.fail } });
+  await site.change({ 'states/a.sls': 'broken' });
+  site.configure({ checks: 'warn' });
+  await site.sync();
+  await until(() => forge.requests.length === 2);
+  await part.stop();
+  t.like(forge.requests, [
+    { body: { state: 'failed', description: 'Not live: 1 file does not parse: states/a.sls:2' } },
+    { body: { state: 'success' } },
+  ]);
+});
+
 test('Salt code is what the roots hold or link to', async (t) => {
   const code = ['states/_modules/a.py', 'formulas/a/init.sls', 'pillar/top.sls'];
   const other = ['states/a/files/b.py', 'formulas/test/pillar.sls', 'states/a.jinja', 'pillar/_modules/a.py'];
