@@ -19,6 +19,7 @@ const titles = {
   memory: 'Memory',
   overtake: 'A push during a long full sync',
   hotfix: 'A hotfix and a rollback while another branch is stuck',
+  checks: 'Pushes with `checks: enforce`',
   commands: 'Commands',
   burst: 'A burst of webhooks',
   salt: 'Through a real Salt master',

@@ -10,6 +10,12 @@ const besideObstacles = Object.entries(obstacles).flatMap(([name, obstacle]) =>
 
 export const hotfixCases = besideObstacles.map(([key]) => key);
 
+const withChecks = Object.entries({ salt: 'Salt', puppet: 'Puppet' }).flatMap(([type, master]) => [
+  [`checkedPush:${type}`, [`${master}: one-file push`, 'ms']],
+  [`checkedMany:${type}`, [`${master}: large push`, 'ms']],
+  [`withParser:${type}`, [`${master}: memory of the daemon and its parser`, 'MB']],
+]);
+
 const cases = {
   push: ['one-file push', 'ms'],
   pushTuned: ['one-file push, peers with a ControlMaster', 'ms'],
@@ -26,6 +32,7 @@ const cases = {
   huge: ['peak memory with the huge file', 'MB'],
   overtake: ['push during a full sync', 'ms'],
   ...Object.fromEntries(besideObstacles),
+  ...Object.fromEntries(withChecks),
   refused: ['answers other than 202', ''],
   p50: ['answer, median', 'ms'],
   p99: ['answer, p99', 'ms'],
@@ -51,6 +58,7 @@ export const toolLabels = {
   gitroots: 'gitroots',
   other: 'other build',
   alone: 'alone',
+  off: 'checks: off',
   fetch: 'git alone',
   clone: 'clones',
   g10k: 'g10k',

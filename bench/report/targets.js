@@ -6,6 +6,7 @@ export function targetsOf(name, results) {
   const target = (key, rest) => ({ label: caseOf(key).label, unit: '×', ...rest });
   const atMost = (key, most) => target(key, { value: at(key), unit: caseOf(key).unit, most });
   const within = (key, most, tool, of) => target(key, { value: at(key) / at(key, tool), most, of });
+  const adds = (key, most) => target(key, { value: at(key) - at(key, 'off'), unit: 'ms', most, of: 'more than off' });
   const beats = (key, least, tool, how = 'faster') =>
     target(key, { value: at(key, tool) / at(key), least, of: `${how} than ${tool}` });
 
@@ -43,6 +44,7 @@ export function targetsOf(name, results) {
     // A full sync that is over within the limit shows nothing.
     overtake: [{ ...atMost('overtake', 1000), ...(at('longSync') <= 1000 && { value: NaN }) }],
     hotfix: hotfixCases.map((key) => within(key, 2, 'alone', 'its time alone')),
+    checks: ['salt', 'puppet'].flatMap((type) => [adds(`checkedPush:${type}`, 50), adds(`checkedMany:${type}`, 5000)]),
     commands: [within('version', 2.5, 'node', 'node -e 0')],
     burst: [atMost('refused', 0), atMost('p99', 100)],
   };

@@ -2,6 +2,7 @@ import { benchFleet } from '../fleet.js';
 import { figure } from '../support/measure.js';
 import { hasNats } from '../support/machine.js';
 import { burst, overtake } from './busy.js';
+import { checks } from './checks.js';
 import { commands } from './commands.js';
 import { hotfix } from './hotfix.js';
 import { memory } from './memory.js';
@@ -21,6 +22,7 @@ export const scenarios = {
   memory,
   overtake,
   hotfix,
+  checks,
   commands,
   burst,
   salt,

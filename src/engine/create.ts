@@ -10,6 +10,7 @@ import { directoryOf } from '../plan/naming.js';
 import { isSafeName } from '../plan/paths.js';
 import { isValidRef } from '../plan/refs.js';
 import { checkFormat, closeStore } from '../store/index.js';
+import { closeJudge } from '../sync/checks/judge.js';
 import type { RestartGate } from '../sync/context.js';
 import type { Services } from '../sync/contexts.js';
 import { concernsGeneration, isPush } from '../sync/hints.js';
@@ -237,7 +238,7 @@ export function createEngine(initial: Config): Engine {
     reconfigure(next) {
       const before = targets;
       targets = openTargets(next, before);
-      for (const [name, { store }] of before) if (store !== targets.get(name)?.store) closeStore(store);
+      for (const [name, target] of before) if (target.store !== targets.get(name)?.store) closeTarget(target);
       if (!isDeepStrictEqual(connectionKeys(next), connectionKeys(config))) mirrors.connections.close();
       if (next.state_dir !== config.state_dir) mirrors = new Mirrors(next.state_dir);
       config = next;
@@ -251,7 +252,7 @@ export function createEngine(initial: Config): Engine {
       clearTimeout(patience);
       audit.flush();
       mirrors.close();
-      for (const { store } of targets.values()) closeStore(store);
+      for (const target of targets.values()) closeTarget(target);
     },
   };
 }
@@ -263,4 +264,9 @@ function openTargets(config: Config, earlier: ReadonlyMap<string, Target>): Map<
   return new Map(
     Object.entries(config.targets).map(([name, target]) => [name, openTarget(name, target, config, earlier.get(name))]),
   );
+}
+
+function closeTarget({ store }: Target): void {
+  closeJudge(store);
+  closeStore(store);
 }

@@ -32,6 +32,7 @@ test('each scenario runs at a tiny size, and two runs merge into one page and ch
     'memory',
     'overtake',
     'hotfix',
+    'checks',
     'commands',
     'burst',
     'fleet',

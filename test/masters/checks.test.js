@@ -53,8 +53,11 @@ test('what the checks refuse fails on a Salt master too', async (t) => {
     const answer = await show(names([path]));
     t.regex([answer].flat()[0], /Rendering SLS|Traceback|does not render|Specified SLS nowhere/, what);
   };
-  await pLimit(3).map(broken.salt.filter(([, path]) => path.endsWith('.sls')), failsOnMaster);
-  t.deepEqual(Object.keys(await show(names(Object.keys(broken.goodSalt)))).sort(), [...'abcdefgh']);
+  await pLimit(3).map(
+    broken.salt.filter(([, path]) => path.endsWith('.sls')),
+    failsOnMaster,
+  );
+  t.deepEqual(Object.keys(await show(names(Object.keys(broken.goodSalt)))).sort(), 'a b c d e f g h'.split(' '));
   t.deepEqual(await salt.minion('saltutil.sync_modules'), ['modules.broken']);
   t.regex(await salt.minion('broken.answer'), /expected an indented block|not available/);
   site.remote.commit('main', { 'pillar/top.sls': "base: {'*': [a]}" });
@@ -67,7 +70,11 @@ test('what the checks refuse fails on puppetserver too', async (t) => {
   site.remote.commit('production', broken.goodPuppet);
   t.like(await site.sync(), { ok: true, warnings: [] });
   for (const [at, [, path, text, , main]] of broken.puppet.entries())
-    site.remote.commit(`case${at}`, { ...(main && { 'manifests/site.pp': main }), [path]: text }, { from: 'production' });
+    site.remote.commit(
+      `case${at}`,
+      { ...(main && { 'manifests/site.pp': main }), [path]: text },
+      { from: 'production' },
+    );
   site.remote.commit('plan', { 'site/m/plans/init.pp': 'plan m(\n$a $b) {}' }, { from: 'production' });
   const { environments } = await site.sync();
   const faultsOf = (name) => faultsIn(environments.find((one) => one.name === name).message);
@@ -90,18 +97,31 @@ test('what the checks refuse fails on puppetserver too', async (t) => {
 
 for (const series of ['salt-3006', 'salt-3007']) {
   test(`the parser of ${series} refuses the same files`, async (t) => {
-    const site = saltSite(t, { states: '.', pillar: [], python: join(process.env.GITROOTS_TOOLS, series, 'bin/python') });
-    site.remote.commit('main', { ...broken.goodSalt, ...Object.fromEntries(broken.salt.map((one) => one.slice(1, 3))) });
+    const site = saltSite(t, {
+      states: '.',
+      pillar: [],
+      python: join(process.env.GITROOTS_TOOLS, series, 'bin/python'),
+    });
+    site.remote.commit('main', {
+      ...broken.goodSalt,
+      ...Object.fromEntries(broken.salt.map((one) => one.slice(1, 3))),
+    });
     const faults = faultsIn((await site.sync()).warnings[0].message);
     for (const one of broken.salt) assertVerdict(t, faults, one);
-    t.deepEqual(Object.keys(broken.goodSalt).filter((path) => faults.has(path)), []);
+    t.deepEqual(
+      Object.keys(broken.goodSalt).filter((path) => faults.has(path)),
+      [],
+    );
   });
 }
 
 test("the master's renderer and Jinja settings count", async (t) => {
   const site = saltSite(t);
   site.configure({ config_file: site.path('master.d/roots.conf') });
-  writeFiles(site.root, { master: 'renderer: jinja|json', 'master.d/a.conf': "jinja_sls_env: {line_statement_prefix: '%'}" });
+  writeFiles(site.root, {
+    master: 'renderer: jinja|json',
+    'master.d/a.conf': "jinja_sls_env: {line_statement_prefix: '%'}",
+  });
   site.remote.commit('main', { 'states/lines.sls': '% if true\n{}\n% endif\n', 'states/yaml.sls': 'a: 1' });
   const { warnings } = await site.sync();
   t.deepEqual([...faultsIn(warnings[0].message).keys()], ['states/yaml.sls']);
@@ -141,10 +161,10 @@ test('checking runs none of the code, starts no program and opens no connection'
     'data/common.yaml': 'a: !ruby/object:Gem::Installer {i: x}',
   });
   const cases = [
-    [salt, 'python', saltBin('python'), 'states/tag.sls'],
-    [puppet, 'ruby', '/usr/bin/ruby', 'data/common.yaml'],
+    { site: salt, key: 'python', interpreter: saltBin('python'), refused: 'states/tag.sls' },
+    { site: puppet, key: 'ruby', interpreter: '/usr/bin/ruby', refused: 'data/common.yaml' },
   ];
-  for (const [site, key, interpreter, refused] of cases) {
+  for (const { site, key, interpreter, refused } of cases) {
     const script = `#!/bin/sh\nexec strace -f -qq -e trace=execve,connect,sendto -o ${site.path('trace')} ${interpreter} "$@"\n`;
     writeFileSync(site.path('traced'), script, { mode: 0o755 });
     site.configure({ [key]: site.path('traced') });
@@ -153,7 +173,10 @@ test('checking runs none of the code, starts no program and opens no connection'
     const calls = readFileSync(site.path('trace'), 'utf8').trim().split('\n');
     t.regex(calls.shift(), /execve/);
     // The C library asks nscd for the user's name.
-    t.deepEqual(calls.filter((call) => !call.includes('/nscd/')), []);
+    t.deepEqual(
+      calls.filter((call) => !call.includes('/nscd/')),
+      [],
+    );
   }
   t.false(existsSync(mark));
 });

@@ -114,6 +114,7 @@ test('the next run parses what a stopped run has left unchecked', async (t) => {
   await until(() => site.parsed().includes('slowly'));
   await (await site.engine()).close();
   await running;
+  await until(() => !existsSync(`/proc/${site.starts()[0]}`), 'the parser to end', 20);
   writeFileSync(site.path('go'), '');
   t.regex((await site.cli('sync')).stderr, /^warning: salt\/base: It is live, but 1 file does not parse: states\/b/);
 });
@@ -167,9 +168,15 @@ test('chat gets files and lines, but not the words of the parser', async (t) => 
   const site = await checkedSite(t, 'enforce', { top: { report: { chat: { url: chat.url } } } });
   const part = startPart({ engine: await site.engine(), mode: 'command', log: { warn: t.fail } });
   await site.change({ 'states/a.sls': 'broken' });
+  await until(() => chat.requests.length === 1);
+  site.configure({ checks: 'warn' });
+  await site.sync();
+  await site.sync();
+  await until(() => chat.requests.length === 3);
   await part.stop();
-  t.regex(chat.requests[0].body.text, /states\/a\.sls:2/);
-  t.notRegex(chat.requests[0].body.text, /hunter2/);
+  const heard = chat.requests.map(({ body }) => body.text).join('§');
+  t.regex(heard, /^:x: [^§]*states\/a\.sls:2[^§]*§:warning: [^§]*states\/a\.sls:2[^§]*§:white_check_mark: [^§]*$/);
+  t.notRegex(heard, /hunter2/);
 });
 
 test.serial('a commit status names files and lines under enforce, and is a success under warn', async (t) => {

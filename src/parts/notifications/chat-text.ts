@@ -1,6 +1,8 @@
 import type { Status } from '../../engine/status.js';
 import { describeMove } from '../../plan/moved.js';
+import { withoutQuotes } from '../../sync/checks/describe.js';
 import type { EnvironmentResult } from '../../sync/run.js';
+import type { Problem } from '../../system/errors.js';
 import { oneLine, shorten } from './text.js';
 
 export interface Failing {
@@ -35,6 +37,14 @@ export function deploysText(name: string, results: readonly EnvironmentResult[])
   const deploy = (one: EnvironmentResult): string =>
     `:rocket: ${code(`${one.target}/${one.name}`)} on ${code(name)} was ${one.action}.${movesText(one)}`;
   return some(results, deploy, 'were deployed').join('\n');
+}
+
+/** For deploys that went live with files that do not parse. */
+export function brokenText(name: string, warnings: readonly Problem[]): string {
+  const warning = (one: Problem): string =>
+    `:warning: ${code(`${one.target}/${one.environment}`)} on ${code(name)} has broken code:\n` +
+    `\`\`\`\n${escape(shorten(withoutQuotes(one), 400))}\n\`\`\``;
+  return some(warnings, warning, 'have broken code').join('\n');
 }
 
 function movesText({ moved = [] }: Partial<EnvironmentResult> = {}): string {

@@ -4,7 +4,7 @@ import { matchesAny } from '../../plan/patterns.js';
 import type { Run } from '../../sync/run.js';
 import { readStatus } from '../../engine/status.js';
 import { isNoFault, tellChat } from './chat.js';
-import { deploysText } from './chat-text.js';
+import { brokenText, deploysText } from './chat-text.js';
 import { keyOf, tellForges } from './commit-status.js';
 import { readDestinations, type Destinations } from './destinations.js';
 import { Outbox } from './outbox.js';
@@ -44,6 +44,14 @@ export const startPart: StartPart = ({ engine, log, mode }) => {
     const deploys = run.environments.filter((one) => one.live_at && matchesAny(chat?.deploys ?? [], one.name));
     if (chat && deploys.length > 0)
       outboxes.chat.add(run.id, (signal) => post({ ...chat, body: { text: deploysText(name, deploys) } }, signal));
+    const broken = run.warnings.filter(
+      ({ code, environment }) =>
+        code === 'check_failed' && run.environments.some((one) => one.live_at && one.name === environment),
+    );
+    if (chat && broken.length > 0)
+      outboxes.chat.add(`${run.id} checks`, (signal) =>
+        post({ ...chat, body: { text: brokenText(name, broken) } }, signal),
+      );
     // A run that was cut short says nothing of what has recovered.
     if (chat === undefined || run.errors.some(({ code }) => isNoFault(code))) return;
     for (const target of run.targets) {

@@ -15,7 +15,9 @@ export async function review(environments: Iterable<string>, context: Context): 
   if (checks === undefined) return {};
   // So that a daemon's first push need not wait for the parser to load. That push says why if it does not.
   if (checks.isEnforced && cause.triggers.some((trigger) => trigger === 'startup' || trigger === 'reload'))
-    judgeOf(target)?.start().catch(() => {});
+    judgeOf(target)
+      ?.start()
+      .catch(() => {});
 
   const mayParse = !cause.isDryRun && cause.task !== 'rollback' && cause.task !== 'adopt-pin';
   const warnings: Problem[] = [];
