@@ -60,13 +60,18 @@ function summarize(store: Store, run: Run, { seen, sawAll, fetched, toldMaster, 
   const isKnown = (one: object): boolean => known.has(JSON.stringify(one));
   // A rollback that was refused has changed nothing.
   const results = run.environments.filter(({ action }) => action !== 'failed' || task !== 'rollback');
-  const troubles = results.filter(
-    ({ name, action, generation, waiting }) =>
-      (action === 'failed' || action === 'held') &&
-      (generation === null
-        ? (action === 'held' && waiting === undefined) || !liveIn(store, name)
-        : generation === (liveIn(store, name)?.id ?? generation)),
-  );
+  // From the rollback on, a pin holds back what its branch has.
+  const asHeld = (one: EnvironmentResult): EnvironmentResult =>
+    one.behind ? { ...one, action: 'held', code: 'pinned' } : one;
+  const troubles = results
+    .map(asHeld)
+    .filter(
+      ({ name, action, generation, waiting }) =>
+        (action === 'failed' || action === 'held') &&
+        (generation === null
+          ? (action === 'held' && waiting === undefined) || !liveIn(store, name)
+          : generation === (liveIn(store, name)?.id ?? generation)),
+    );
   // A repair says nothing of a branch.
   const answers = results.filter(
     ({ name, action, moved }) =>
@@ -104,13 +109,18 @@ function append(stateFolder: string, run: Run): void {
   );
 }
 
-/** Newest first, without their unchanged environments. Only as much is parsed as the caller takes. */
-export function* readRuns({ stateFolder }: Home): Generator<Run> {
+/**
+ * Newest first, without their unchanged environments. Only as much is parsed as the caller takes, and with `naming`,
+ * only the runs in which some field has that value.
+ */
+export function* readRuns({ stateFolder }: Home, naming?: string): Generator<Run> {
+  const needle = naming === undefined ? '' : `:${JSON.stringify(naming)}`;
   for (const name of ['runs.jsonl', 'runs.jsonl.1']) {
     const bytes = ifExists(() => fs.readFileSync(join(stateFolder, name))) ?? Buffer.alloc(0);
     for (let end = bytes.length; end > 0;) {
       const start = Math.max(0, bytes.lastIndexOf(10, end - 1));
-      const run = parseJson<Run>(bytes.toString('utf8', start, end));
+      const line = bytes.subarray(start, end);
+      const run = line.includes(needle) ? parseJson<Run>(line.toString()) : undefined;
       if (run !== undefined) yield run;
       end = start;
     }

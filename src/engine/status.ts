@@ -2,6 +2,8 @@ import { join } from 'node:path';
 import type { Config } from '../config/schema.js';
 import type { Problem } from '../system/errors.js';
 import type { LayerInfo } from '../plan/layer.js';
+import type { Move } from '../plan/moved.js';
+import { pushedOf } from '../plan/pushed.js';
 import { directoryOf } from '../plan/naming.js';
 import {
   checkFormat,
@@ -16,6 +18,7 @@ import {
 import type { Generation } from '../store/index.js';
 import { withFreeze, type TargetFreeze } from './freezes/status.js';
 import { readRuns, readSummary } from './run-log.js';
+import { afterFailuresIn } from '../sync/after-failures.js';
 import { warningsIn } from '../sync/checks/findings.js';
 import type { EnvironmentResult, Run } from '../sync/run.js';
 
@@ -51,6 +54,8 @@ export interface EnvironmentStatus {
   readonly frozen: boolean;
   /** The first layer's commit that is held back. */
   readonly waiting?: string | undefined;
+  /** The pushed commits that have failed, are held, or wait behind its pin. */
+  readonly not_live: readonly Move[];
   readonly path: string;
   readonly generation: string | null;
   readonly commit: string | null;
@@ -60,6 +65,8 @@ export interface EnvironmentStatus {
   readonly layers: readonly LayerInfo[];
   readonly code?: string;
   readonly message?: string;
+  /** The `after` commands that failed when it was last deployed. */
+  readonly errors: readonly Problem[];
   /** What is wrong with the code that is live. */
   readonly warnings: readonly Problem[];
 }
@@ -73,7 +80,9 @@ export function readStatus(config: Config): Status {
   const targets = each.map(({ target }) => target);
   const environments = each.flatMap((one) => one.environments);
   return {
-    ok: targets.every(({ errors }) => errors.length === 0) && environments.every(({ state }) => state !== 'failed'),
+    ok:
+      [...targets, ...environments].every(({ errors }) => errors.length === 0) &&
+      environments.every(({ state }) => state !== 'failed'),
     targets,
     environments,
     freezes: each.flatMap(({ freezes }) => freezes),
@@ -91,6 +100,7 @@ function readTarget(config: Config, name: string, settings: Config['targets'][st
   const { troubled, ...summary } = readSummary(home);
   const pins = readPins(config, name);
   const warningsOf = 'checks' in settings && settings.checks !== 'off' ? warningsIn(home, name) : undefined;
+  const errorsOf = settings.after.length > 0 ? afterFailuresIn(home, name) : undefined;
   const freezes = freezesOf(home).map((freeze) => ({ target: name, ...freeze }));
   const describe = (
     environment: string,
@@ -101,6 +111,7 @@ function readTarget(config: Config, name: string, settings: Config['targets'][st
     const pin = live !== undefined || trouble?.action === 'failed' ? pins.get(environment) : undefined;
     const pinned = pin !== undefined;
     const problem = trouble?.code === 'pinned' ? undefined : trouble;
+    const moves = (problem ? problem.moved : pinned ? trouble?.behind : undefined) ?? [];
     const row: Omit<EnvironmentStatus, 'frozen'> = {
       target: name,
       name: environment,
@@ -117,6 +128,8 @@ function readTarget(config: Config, name: string, settings: Config['targets'][st
       layers: live?.layers ?? [],
       ...(problem && { code: problem.code, message: problem.message }),
       ...(problem?.waiting && { waiting: problem.waiting }),
+      not_live: pushedOf(moves, branch, live === undefined),
+      errors: (live && errorsOf?.(live)) ?? [],
       warnings: (live && warningsOf?.(live)) ?? [],
     };
     return withFreeze(row, freezes);

@@ -4,7 +4,7 @@ import Router, { type RouterContext } from '@koa/router';
 import Koa from 'koa';
 import { Failure, UsageError, messageOf, toProblem, type Problem } from '../system/errors.js';
 import { redact } from '../system/secrets.js';
-import { identify, unidentified, type Token } from './auth.js';
+import { identify, isFromPage, unidentified, type Token } from './auth.js';
 import { readParameters } from './parameters.js';
 import { admit } from './roles.js';
 import { HttpError, type Answer, type Caller, type Route } from './route.js';
@@ -46,14 +46,17 @@ export function createApp(
   async function answer(route: Route, context: RouterContext): Promise<Answer> {
     const { headers, ip: client } = context;
     const readOnly = route.method === 'GET';
-    const caller = route.role || route.auth === 'none' ? identify(headers, state.tokens, readOnly) : undefined;
+    const takesBasic = readOnly || isFromPage(headers);
+    // A login prompt would keep the page from learning that its token is no longer taken.
+    const prompts = isFromPage(headers) ? headers.authorization === undefined : readOnly;
+    const caller = route.role || route.auth === 'none' ? identify(headers, state.tokens, takesBasic) : undefined;
     let parameters: Refusal['parameters'];
     try {
       if (route.role === undefined) {
         if (route.auth !== 'none') route.auth.check?.(headers);
         return await route.handle({ ...(await read(route, context)), caller });
       }
-      if (caller === undefined) throw unidentified(state.tokens, readOnly);
+      if (caller === undefined) throw unidentified(state.tokens, prompts);
       // A refusal goes before a mistake in the parameters, but says what was asked for if that can be read.
       const reading = read(route, context);
       parameters = (await reading.catch(() => undefined))?.parameters;
@@ -62,7 +65,7 @@ export function createApp(
     } catch (error) {
       const { code, message } = toProblem(error);
       // A browser first asks without a password, to learn that it needs one.
-      const isAttempt = !readOnly || headers.authorization !== undefined;
+      const isAttempt = !takesBasic || headers.authorization !== undefined;
       if (isAttempt && refusalCodes.includes(code)) refused?.({ route, caller, parameters, client, code, message });
       throw error;
     }

@@ -8,24 +8,32 @@ export interface Token {
 }
 
 /**
- * A browser repeats a Basic password by itself, also in a request that another site has it make. So only routes that
- * change nothing take one.
+ * Whether the status page's own script has sent a request. A form cannot set a header, and another site's script may do
+ * so only after a CORS preflight, which the daemon never grants. Should a proxy grant it, Sec-Fetch-Site still tells.
+ */
+export function isFromPage(headers: IncomingHttpHeaders): boolean {
+  return headers['x-gitroots-page'] !== undefined && (headers['sec-fetch-site'] ?? 'same-origin') === 'same-origin';
+}
+
+/**
+ * A browser repeats a Basic password by itself, also in a request that another site has it make. So `takesBasic` holds
+ * only for routes that change nothing, and for the status page's own requests.
  */
 export function identify(
   headers: IncomingHttpHeaders,
   tokens: readonly Token[],
-  readOnly: boolean,
+  takesBasic: boolean,
 ): Caller | undefined {
-  const given = bearerToken(headers) ?? (readOnly ? basicCredentials(headers)?.password : undefined);
+  const given = bearerToken(headers) ?? (takesBasic ? basicCredentials(headers)?.password : undefined);
   const [found] = tokens.filter(({ secret }) => matchesAny(given, [secret]));
   return found?.caller;
 }
 
-/** The refusal of a request that bears none of `tokens`. */
-export function unidentified(tokens: readonly Token[], readOnly: boolean): HttpError {
+/** The refusal of a request that bears none of `tokens`. With `prompts`, a browser asks its user for one. */
+export function unidentified(tokens: readonly Token[], prompts: boolean): HttpError {
   const key = 'api.token, api.token_file or api.tokens';
   if (tokens.length === 0) return notConfigured(key);
-  if (!readOnly) return noBearer(key);
+  if (!prompts) return noBearer(key);
   return new HttpError(401, 'unauthorized', `Send the token that ${key} sets, as a Bearer or as a Basic password.`, {
     'WWW-Authenticate': 'Basic realm="gitroots", charset="UTF-8"',
   });

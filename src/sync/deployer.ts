@@ -6,7 +6,7 @@ import type { Contexts, Services } from './contexts.js';
 import { requireCurrent } from './current.js';
 import { isFull } from './hints.js';
 import type { Turn } from './job-list.js';
-import { findMoves, sourcesOf } from './moves.js';
+import { behindPin, findMoves, sourcesOf } from './moves.js';
 import { deploy, findJobs } from './pipeline.js';
 import type { Report } from './report.js';
 import { reviewModules } from './steps/review-modules.js';
@@ -107,7 +107,7 @@ export class Deployer {
         report.add({ results: [await describeHold(job, outcome, context)] });
         return false;
       }
-      report.add({ results: [describe(job, outcome)] });
+      report.add({ results: [{ ...describe(job, outcome), ...(job.unpinned && (await behindPin(job, context))) }] });
       if (outcome.switchedAt === undefined || outcome.live === undefined) return false;
       this.switched.push(outcome.live);
       await this.telling.follow(job);

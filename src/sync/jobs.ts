@@ -22,14 +22,8 @@ export function branchJob(
   return { ...common(target, wanted, snapshot), reason: 'branch', isPushed, ...settled };
 }
 
-export function pinJob(
-  target: Target,
-  name: string,
-  pin: Pin,
-  isDefault: boolean | undefined,
-  snapshot: Snapshot,
-): Job {
-  isDefault ??= snapshot.live.get(name)?.isDefault ?? name === target.master.naming.base;
+export function pinJob(target: Target, name: string, pin: Pin, wanted: Wanted | undefined, snapshot: Snapshot): Job {
+  const isDefault = wanted?.isDefault ?? snapshot.live.get(name)?.isDefault ?? name === target.master.naming.base;
   // Another node may spell a remote differently.
   const layers = pin.layers.map((layer) =>
     layer.kind === 'source' ? { ...layer, remote: sourceOf(target, layer)?.remote ?? layer.remote } : layer,
@@ -39,6 +33,7 @@ export function pinJob(
     reason: 'pin',
     isPushed: true,
     layers,
+    unpinned: wanted && layersOf(wanted).layers,
   };
 }
 

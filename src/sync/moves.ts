@@ -2,6 +2,7 @@ import type { LayerInfo } from '../plan/layer.js';
 import { movedLayers, type Move } from '../plan/moved.js';
 import type { Context } from './context.js';
 import { repositoryOf } from './layers.js';
+import type { Job, Result } from './values.js';
 
 /** What moves between two lists of layers, with the subject and author of each new commit that a mirror has. */
 export function findMoves(context: Context, before: readonly LayerInfo[], after: readonly LayerInfo[]) {
@@ -20,6 +21,12 @@ export function findMoves(context: Context, before: readonly LayerInfo[], after:
     }
   };
   return Promise.all(movedLayers(before, layers).map(explain));
+}
+
+/** What a pin keeps back, if anything. */
+export async function behindPin({ layers, unpinned = [] }: Job, context: Context): Promise<Pick<Result, 'behind'>> {
+  const behind = (await findMoves(context, sourcesOf(layers), unpinned)).filter(({ to }) => to !== null);
+  return behind.length > 0 ? { behind } : {};
 }
 
 export function sourcesOf(layers: readonly LayerInfo[]): LayerInfo[] {

@@ -1,9 +1,15 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { Problem } from '../system/errors.js';
 import { redact } from '../system/secrets.js';
 import type { Drift, EnvironmentResult, Run } from './run.js';
 import type { Notes, Result } from './values.js';
 
 const mostWarnings = 200;
+
+/** Without secrets, and without the colours of a command whose output it quotes. */
+export function plainMessage(message: string): string {
+  return redact(stripVTControlCharacters(message));
+}
 
 /** Adds up what the steps of one target's run have said. No secret gets past it. */
 export class Report {
@@ -83,6 +89,6 @@ export class Report {
     const { environment, message } = problem;
     const subject = environment === undefined ? this.target : `${this.target}/${environment}`;
     const isNamed = message.startsWith(`${subject}: `) || message.startsWith(`${this.target}/`);
-    return { ...problem, target: this.target, message: redact(isNamed ? message : `${subject}: ${message}`) };
+    return { ...problem, target: this.target, message: plainMessage(isNamed ? message : `${subject}: ${message}`) };
   }
 }

@@ -71,6 +71,10 @@ const environmentShape = z.object({
     .optional()
     .describe('The layers that moved. For `failed` and `held`, those that were to move.'),
   rolled_back: z.boolean().optional().describe('True if it was switched to a pin.'),
+  behind: z
+    .array(moveShape)
+    .optional()
+    .describe('For a pinned environment: the sources that would move without the pin.'),
   waiting: z.string().optional().describe("For `held`: the first layer's commit that waits."),
   retry_at: time.optional().describe('For `held`: when a daemon looks at it again.'),
   code: z.string().optional(),

@@ -62,6 +62,8 @@ export interface Job extends Environment {
   /** The generation that its link names, whole or not. */
   readonly link: string | undefined;
   readonly pin: Pin | undefined;
+  /** For a pin: the source layers that its branch has. */
+  readonly unpinned?: readonly LayerInfo[] | undefined;
   /** Set if it follows its branch, and is frozen. */
   readonly frozen?: Hold | undefined;
 }

@@ -119,6 +119,20 @@ test("status shows an after command's failure, whose message holds none of its a
   t.notRegex(JSON.stringify(status()), /hunter2/);
 });
 
+test("an after command's failure stands, as plain text, until its environment deploys again", async (t) => {
+  const script = 'test ! -e "$GITROOTS_PATH/bad" || { printf "\\033[31mno\\033[0m"; false; }';
+  const { site, engine, status } = await running(t, { after: [['sh', '-c', script]] });
+  site.remote.commit('main', { bad: '' });
+  const { errors } = await site.push('main');
+  t.like(errors, [{ message: 'salt/base: after[0], "sh …", exited with 1.\nno' }]);
+  rmSync(join(site.dir, 'base/bad'));
+  await engine.verify({ trigger: 'drift', depth: 'stat', repair: true }).done;
+  t.true((await site.sync()).ok);
+  t.like(status(), { ok: false, environments: [{ state: 'live', errors }] });
+  await engine.rollback('base', cli);
+  t.true(status().ok);
+});
+
 test('a config file that has moved is no drift, and the old one is pointed out', async (t) => {
   const { site } = await running(t);
   site.configure({ config_file: site.path('new.conf') });

@@ -1,6 +1,7 @@
 import { readFileSync, readlinkSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
+import { readStatus } from '../../dist/engine/status.js';
 import { actions, makeSite } from '../support/site.js';
 
 const cli = { trigger: 'cli' };
@@ -38,6 +39,18 @@ test('each rollback goes one step back, to a fresh path, with the remote down', 
   }
   await t.throwsAsync(engine.rollback('dev', cli), { code: 'no_previous' });
   t.is(engine.history('dev')[0].trigger, 'rollback');
+});
+
+test('status names the commit that waits behind a pin, from the rollback until the unpin', async (t) => {
+  const { site, engine, commits } = await withHistory(t);
+  const dev = () => readStatus(engine.config).environments.find(({ name }) => name === 'dev');
+  await engine.rollback('dev', cli);
+  t.like(dev(), { state: 'pinned', not_live: [{ commit: commits[2], subject: 'Version 3' }] });
+  const commit = site.remote.commit('dev', { v: '4' });
+  await site.push('dev');
+  t.like(dev(), { state: 'pinned', not_live: [{ commit }] });
+  await engine.unpin('dev', cli);
+  t.deepEqual([dev().state, dev().not_live], ['live', []]);
 });
 
 test('a kept generation needs no mirror, and one that is gone comes from the mirror', async (t) => {

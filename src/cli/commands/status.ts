@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
 import { selectTargets } from '../../config/select-targets.js';
+import { readDeliveries, type Deliveries } from '../../engine/deliveries.js';
+import { describeMove } from '../../plan/moved.js';
 import { readStatus, type Status } from '../../engine/status.js';
 import { becomeOwnerOf } from '../identity.js';
 import { age, print, printJson, table } from '../output.js';
@@ -28,10 +30,10 @@ async function status(
   const config = await configOf(command);
   const targets = Object.fromEntries(selectTargets(config, target));
   await becomeOwnerOf(config.state_dir);
-  (json ? printJson : printStatus)(readStatus({ ...config, targets }));
+  (json ? printJson : printStatus)({ ...readStatus({ ...config, targets }), webhooks: readDeliveries(config) });
 }
 
-function printStatus({ targets, environments, freezes }: Status): void {
+function printStatus({ targets, environments, freezes, webhooks }: Status & { webhooks: Deliveries }): void {
   const rows = environments.map((one) => [
     one.target,
     one.name,
@@ -49,13 +51,20 @@ function printStatus({ targets, environments, freezes }: Status): void {
       last_run_at === null ? 'no run yet. Run "gitroots sync"' : `last run ${age(last_run_at)} ago, ${success}`;
     print(`${name}: ${runs}${restart_owed ? '; a restart is pending' : ''}.`);
   }
+  for (const [kind, last] of [
+    ['delivered', webhooks.last_delivery],
+    ['refused', webhooks.last_refusal],
+  ] as const)
+    if (last) print(`A webhook was last ${kind} ${age(last.time)} ago. ${last.message}`);
   for (const freeze of freezes) print(freezeLine(freeze));
-  for (const { message } of targets.flatMap(({ errors }) => errors)) print(message);
-  for (const { target, name, frozen, code, message, waiting, pinned_by } of environments) {
+  const errors = [...targets, ...environments].flatMap((one) => one.errors);
+  for (const message of new Set(errors.map((error) => error.message))) print(message);
+  for (const { target, name, frozen, code, message, waiting, pinned_by, not_live } of environments) {
     if (pinned_by) print(`${target}/${name} is pinned by ${pinned_by}.`);
     if (frozen && code === 'frozen') {
       if (waiting) print(`${target}/${name}: A change waits for the thaw.`);
     } else if (message) print(message);
+    for (const move of not_live) print(`${target}/${name}: Not live: ${describeMove(move)}`);
   }
   for (const { message } of environments.flatMap(({ warnings }) => warnings)) print(`warning: ${message}`);
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { workShape } from '../../engine/activity.js';
+import { deliveriesShape } from '../../engine/deliveries.js';
 import { freezeShape } from '../../engine/freezes/status.js';
 import { moveShape, problemShape, runShape } from '../../sync/run.js';
 
@@ -83,6 +84,7 @@ export const status = z
         pinned_at: time.optional(),
         frozen: z.boolean(),
         waiting: z.string().optional().describe("The first layer's commit that is held back."),
+        not_live: z.array(moveShape).describe('The pushed commits that have failed, are held, or wait behind its pin.'),
         path: z.string(),
         generation: maybe,
         commit: maybe,
@@ -91,10 +93,12 @@ export const status = z
         live_at: time.nullable(),
         layers: z.array(layer),
         ...why,
+        errors: z.array(problemShape).describe('The `after` commands that failed when it was last deployed.'),
         warnings: z.array(problemShape).describe('What is wrong with the code that is live.'),
       }),
     ),
     freezes: z.array(freezeShape),
+    webhooks: deliveriesShape.optional().describe('Absent for a token that is limited to targets.'),
     runs: z.array(run).describe('Newest first, without their unchanged environments.'),
   })
   .meta({ id: 'Status', description: 'Optional parts, such as the fleet, add fields of their own.' });

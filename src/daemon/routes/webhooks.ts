@@ -1,6 +1,9 @@
 import { z } from 'zod';
+import { DeliveryLog, readDeliveries } from '../../engine/deliveries.js';
 import type { StartPart } from '../../engine/part.js';
 import type { Hint } from '../../sync/run.js';
+import { messageOf } from '../../system/errors.js';
+import { shortName } from '../../plan/refs.js';
 import { notAPush, type Ignored, type Push } from '../../triggers/forges/forge.js';
 import { hintFor } from '../../triggers/forges/hint.js';
 import { remotesOfModule } from '../../triggers/forges/match.js';
@@ -11,10 +14,16 @@ import { notConfigured } from '../../http/auth.js';
 import { readBody } from '../../http/body.js';
 import { flag, refusal, route, type Answer, type RouteRequest } from '../../http/route.js';
 
+type ToHint = (push: Push) => Hint | Ignored;
+
 /** `/webhook`, and the routes of webhook-go, so that hooks which were set up for r10k need no edit. */
 export const startWebhooks: StartPart = ({ engine, log }) => {
   let secrets = webhookSecrets(engine.config);
   let hasWarned = false;
+  const deliveries = new DeliveryLog(
+    () => engine.config,
+    (error) => log.warn(`The last webhook could not be noted: ${messageOf(error)}`),
+  );
 
   const delivered = {
     method: 'POST',
@@ -22,30 +31,48 @@ export const startWebhooks: StartPart = ({ engine, log }) => {
     auth: {
       schemes,
       check(): void {
-        if (secrets.length === 0) throw notConfigured('webhook.secret_file or webhook.secret');
+        if (secrets.length > 0) return;
+        const error = notConfigured('webhook.secret_file or webhook.secret');
+        deliveries.note('last_refusal', error.message);
+        throw error;
       },
     },
     body: "A forge's event, as JSON or as the `payload` field of a form.",
     answers,
   } as const;
 
-  function queue(hint: Hint | Ignored, pusher = '(webhook)'): Answer {
-    if ('ignored' in hint) return { body: hint };
-    return { status: 202, body: { id: engine.request({ ...hint, by: { name: pusher.slice(0, 100) } }).id } };
+  /** `trusted` says that the sender has proved itself by a password. */
+  async function take({ headers, message }: RouteRequest, toHint: ToHint, trusted = false): Promise<Answer> {
+    const client = message.socket.remoteAddress;
+    try {
+      const push = receive({ headers, body: await readBody(message) }, secrets, trusted);
+      const hint = 'ignored' in push ? push : toHint(push);
+      if ('ignored' in hint) {
+        deliveries.note('last_delivery', `Ignored: ${hint.ignored}`, client);
+        return { body: hint };
+      }
+      const name = ('pusher' in push ? push.pusher?.slice(0, 100) : undefined) ?? '(webhook)';
+      const { id } = engine.request({ ...hint, by: { name } });
+      const what = hint.refs?.map(shortName).join(', ') || 'all branches';
+      deliveries.note('last_delivery', `${name} asked for a sync of ${what}.`, client);
+      return { status: 202, body: { id } };
+    } catch (error) {
+      deliveries.note('last_refusal', messageOf(error), client);
+      throw error;
+    }
   }
 
-  async function webhook({ headers, message }: RouteRequest): Promise<Answer> {
-    const push = receive({ headers, body: await readBody(message) }, secrets);
-    if ('ignored' in push) return queue(push);
-    return queue(push.fromCi ? notAPush('a CI run') : hintFor(push, engine.remotes()), push.pusher);
+  function webhook(request: RouteRequest): Promise<Answer> {
+    return take(request, (push) => (push.fromCi ? notAPush('a CI run') : hintFor(push, engine.remotes())));
   }
 
-  async function r10k({ headers, message }: RouteRequest, toHint: (push: Push) => Hint | Ignored): Promise<Answer> {
-    const push = receive({ headers, body: await readBody(message) }, secrets, hasPassword(headers, secrets));
-    if ('ignored' in push) return queue(push);
-    if (!hasWarned) log.warn(r10kWarning);
-    hasWarned = true;
-    return queue(toHint(push), push.pusher);
+  function r10k(request: RouteRequest, toHint: ToHint): Promise<Answer> {
+    const warnFirst: ToHint = (push) => {
+      if (!hasWarned) log.warn(r10kWarning);
+      hasWarned = true;
+      return toHint(push);
+    };
+    return take(request, warnFirst, hasPassword(request.headers, secrets));
   }
 
   /** As "r10k deploy module" does, it looks at every environment that has the module, unless told otherwise. */
@@ -91,6 +118,8 @@ export const startWebhooks: StartPart = ({ engine, log }) => {
         handle: () => ({ body: { message: 'running' } }),
       }),
     ],
+    status: () => ({ webhooks: readDeliveries(engine.config) }),
+    stop: () => deliveries.save(),
     checkConfig: (config) => void webhookSecrets(config),
     reload() {
       secrets = webhookSecrets(engine.config);

@@ -3,6 +3,7 @@ import { label, runCommand } from '../../system/command.js';
 import type { Problem } from '../../system/errors.js';
 import { tryLock } from '../../system/lock.js';
 import { readOnlyPrefix } from '../../system/read-only.js';
+import { saveAfterFailures } from '../after-failures.js';
 import { describeChange, laneFile, takeLane } from '../commands.js';
 import type { Context } from '../context.js';
 import { saveMasterState } from '../master-state.js';
@@ -82,6 +83,7 @@ async function announce(environment: string, context: Context): Promise<Problem[
       if (!ok)
         errors.push({ code: 'after_failed', message: `${name}, ${ending}.\n${stdout}${stderr}`.trim(), environment });
     }
+    saveAfterFailures(store, environment, next, errors);
   }
   await saveMasterState(context, ({ announced }) => copy(environment, ids[1], announced));
   return errors;

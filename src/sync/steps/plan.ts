@@ -73,8 +73,9 @@ export function plan(
     else (isPushed ? jobs : later).push(job);
   }
   for (const [name, pin] of pins) {
-    if (!isWide && !isAsked({ name, branch: pin.branch })) continue;
-    jobs.push(pinJob(target, name, pin, found.wanted.find((other) => other.name === name)?.isDefault, snapshot));
+    const wanted = found.wanted.find((other) => other.name === name);
+    if (isWide || isAsked({ name, branch: pin.branch }) || (anyPush && wanted && isTouched(wanted)))
+      jobs.push(pinJob(target, name, pin, wanted, snapshot));
   }
 
   const known = [...found.wanted, ...found.held, ...unwanted, ...live.values()];
