@@ -69,6 +69,13 @@ function cutOver(text) {
   }
 }
 
+/** The backend adds one file and one pillar key. */
+function withoutOurs({ files, pillars }) {
+  for (const listed of Object.values(files)) delete listed['_modules/gitroots.py'];
+  for (const pillar of pillars) delete pillar.gitroots;
+  return { files, pillars };
+}
+
 for (const [title, setup] of Object.entries(setups)) {
   test.serial(`the import serves what gitfs and git_pillar serve: ${title}`, async (t) => {
     const root = scratch(t);
@@ -101,7 +108,11 @@ for (const [title, setup] of Object.entries(setups)) {
     cutOver(imported.stdout);
     t.notRegex(readFileSync(join(root, 'master'), 'utf8'), /gitfs|git_pillar|git:/);
 
-    t.deepEqual(await view(root, setup), before);
+    t.deepEqual(withoutOurs(await view(root, setup)), before, 'with the backend');
+    const listed = readFileSync(join(root, 'gitroots.yaml'), 'utf8').replace('backend: true', 'backend: false');
+    writeFileSync(join(root, 'gitroots.yaml'), listed);
+    t.is((await cli('sync')).code, 0);
+    t.deepEqual(await view(root, setup), before, 'with listed roots');
     if (setup.asks) t.is((await cli('verify')).code, 0, 'Salt wrote nothing into an environment');
   });
 }

@@ -93,3 +93,16 @@ test.serial('after commands fire an event for a reactor, and refresh the pillar 
   t.like(await site.push('main'), { ok: true });
   await until(async () => (await salt.minion('grains.get', 'deployed_commit')) === next, 'the reactor', 120);
 });
+
+test.serial('the backend compiles each pillar folder by its own top file too, and serves tags', async (t) => {
+  site.remote.tag('v1');
+  const [states, ...others] = site.config.targets.salt.sources;
+  site.configure({ after: [], wildcard: false, backend: true, sources: [{ ...states, tags: true }, ...others] });
+  t.like(await site.sync(), { ok: true, restarted: ['salt'] });
+  await salt.ready();
+  for (const environment of ['base', 'v1']) {
+    const both = { first: 1, second: 2, winner: 'second' };
+    t.like(await pillar(`pillarenv=${environment}`), { word: 'two', both, gitroots: { environment } });
+  }
+  t.is((await site.cli('verify')).code, 0);
+});

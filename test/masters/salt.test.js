@@ -7,7 +7,7 @@ import { until, writeFiles } from '../support/scratch.js';
 import { makeSite } from '../support/site.js';
 import { makeSalt } from './support/salt.js';
 
-// One story on one master, from `git push` to the minion.
+// One story on one master, from `git push` to the minion, told once for each way to serve the environments.
 
 const site = makeSite();
 const work = site.path('work');
@@ -41,7 +41,16 @@ async function applied(...args) {
   return existsSync(site.path('motd')) ? readFileSync(site.path('motd'), 'utf8').trim() : JSON.stringify(result);
 }
 
-const pillar = (...args) => salt.minion('pillar.items', 'unmask=True', ...args);
+async function pillar(...args) {
+  const { gitroots: _, ...own } = await salt.minion('pillar.items', 'unmask=True', ...args);
+  return own;
+}
+
+async function serve() {
+  daemon = await startDaemon(undefined, site);
+  writeFiles(site.root, { secret: daemon.secret });
+  site.remote.git('config', 'gitroots.url', daemon.url);
+}
 
 test.before(async () => {
   salt = await makeSalt(site.path('salt'));
@@ -50,19 +59,43 @@ test.before(async () => {
   git(work, ['init', '-q', '--initial-branch=main']);
   commit('main', { 'states/top.sls': top('motd'), 'pillar/top.sls': top('data'), ...motd('one') });
   git(work, ['push', '-q', site.remote.path, 'main']);
-  daemon = await startDaemon(undefined, site);
 
   const hook = readFileSync(fileURLToPath(new URL('../../hooks/post-receive', import.meta.url)));
-  writeFiles(site.root, { 'remote.git/hooks/post-receive': hook, secret: daemon.secret });
+  writeFiles(site.root, { 'remote.git/hooks/post-receive': hook });
   chmodSync(site.path('remote.git/hooks/post-receive'), 0o755);
-  site.remote.git('config', 'gitroots.url', daemon.url);
   site.remote.git('config', 'gitroots.secretFile', site.path('secret'));
+  await serve();
   await salt.start();
 });
 
 test.after.always(() => Promise.all([daemon?.stop(), salt?.stop()]));
 
-test.serial('a push changes what the minion gets from state.apply and pillar.items, with no restart', async (t) => {
+/** Takes the repository back to its first commit, and the target to these keys, in one run. */
+async function begin(keys) {
+  if (Object.keys(keys).length === 0) return;
+  await daemon.stop();
+  git(work, ['checkout', '-q', '-B', 'main', git(work, ['rev-list', '--max-parents=0', 'main'])]);
+  for (const branch of git(work, ['branch', '--format=%(refname:short)']).split('\n'))
+    if (branch !== 'main') site.remote.remove(branch);
+  site.remote.git('update-ref', 'refs/heads/main', git(work, ['rev-parse', 'main']));
+  site.configure(keys);
+  salt.restarts = 0;
+  await site.cli('sync', '--force-prune');
+  await serve();
+  await salt.ready();
+}
+
+const modes = {
+  'listed roots': {},
+  pillar_targeting: { pillar_targeting: true },
+  backend: { backend: true },
+};
+
+for (const [mode, keys] of Object.entries(modes)) {
+test.serial(`${mode}: a push changes what the minion gets from state.apply and pillar.items, with no restart`, async (t) => {
+  await begin(keys);
+  t.is(salt.restarts, mode === 'listed roots' ? 0 : 1, 'changing the keys takes one restart');
+  salt.restarts = 0;
   t.is(await applied(), 'one pillar-one');
   commit('main', motd('two'));
   await push('main');
@@ -71,15 +104,15 @@ test.serial('a push changes what the minion gets from state.apply and pillar.ite
   t.is(salt.restarts, 0);
 });
 
-test.serial('a new file is listed at once, though the master had cached the list', async (t) => {
+test.serial(`${mode}: a new file is listed at once, though the master had cached the list`, async (t) => {
   t.false((await salt.minion('cp.list_master')).includes('new.txt'));
-  t.true(existsSync(`${salt.target.cachedir}/file_lists/roots/base.p`));
+  if (!keys.backend) t.true(existsSync(`${salt.target.cachedir}/file_lists/roots/base.p`));
   commit('main', { 'states/new.txt': 'new' });
   await push('main');
   t.true((await salt.minion('cp.list_master')).includes('new.txt'));
 });
 
-test.serial('new branches work as saltenv and pillarenv, after one restart for all of them', async (t) => {
+test.serial(`${mode}: new branches work as saltenv and pillarenv, after at most one restart for all of them`, async (t) => {
   for (const branch of ['feature/x', '1.10', 'yes', 'a&b']) commit(branch, motd(`from-${branch}`));
   commit('broken', { 'states/top.sls': '{% if %}', 'pillar/top.sls': ': [' });
   commit('greedy', {
@@ -90,25 +123,29 @@ test.serial('new branches work as saltenv and pillarenv, after one restart for a
     'pillar/evil.sls': 'word: evil\nextra: evil\n',
   });
   await push('--all');
-  t.is(salt.restarts, 1);
+  t.is(salt.restarts, keys.backend ? 0 : 1);
   t.deepEqual(await salt.run('fileserver.envs'), ['1.10', 'a&b', 'base', 'broken', 'feature_x', 'greedy', 'yes']);
   t.is(await applied('saltenv=feature_x', 'pillarenv=feature_x'), 'from-feature/x pillar-from-feature/x');
   t.deepEqual(await pillar('pillarenv=a&b'), { word: 'pillar-from-a&b' });
   t.is(await applied('motd', 'saltenv="1.10"', 'pillarenv="1.10"'), 'from-1.10 pillar-from-1.10');
 });
 
-test.serial("branches with a broken and a greedy top file leave production's highstate and pillar alone", async (t) => {
+test.serial(`${mode}: branches with a broken and a greedy top file leave production's highstate and pillar alone`, async (t) => {
   t.is(await applied(), 'two pillar-two');
   t.false(existsSync(site.path('evil')));
   t.deepEqual(await pillar(), { word: 'pillar-two' });
   t.false(existsSync(site.path('salt/minion/cache/extmods/modules/evil.py')));
   t.like(await pillar('pillarenv=greedy'), { word: 'evil' });
+  if (mode === 'listed roots') return;
+  await salt.minion('saltutil.refresh_pillar', 'wait=True');
+  t.deepEqual(await salt.byPillar('word:pillar-two'), { minion: true });
 });
 
-test.serial('a deleted branch is gone', async (t) => {
+test.serial(`${mode}: a deleted branch is gone`, async (t) => {
   await push(':feature/x');
-  t.is(salt.restarts, 2);
+  t.is(salt.restarts, keys.backend ? 0 : 2);
   t.false((await salt.run('fileserver.envs')).includes('feature_x'));
   t.regex(await applied('motd', 'saltenv=feature_x'), /No matching sls found|No matching salt environment/);
-  t.deepEqual(await pillar('pillarenv=feature_x'), {});
+  t.deepEqual(Object.keys(await pillar('pillarenv=feature_x')), keys.backend ? ['_errors'] : []);
 });
+}

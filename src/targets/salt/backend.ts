@@ -4,6 +4,7 @@ import type { SaltTarget } from '../../config/sections/salt.js';
 import { Failure } from '../../system/errors.js';
 import { listOf } from './import/options.js';
 import { readOtherFiles } from './other-files.js';
+import { withoutGit } from './without-git.js';
 
 /** The master's config file with `backend`. It names no environment. `modules` is the folder that has the Python. */
 export function renderBackend(target: string, config: SaltTarget, modules: string): string {
@@ -38,7 +39,7 @@ function carrier(config: SaltTarget): (key: string) => unknown {
   }
   return (key) => {
     if (main === undefined || included.some(({ settings }) => key in settings)) return undefined;
-    const value = main.settings[key] ?? undefined;
+    const value = withoutGit(main.settings, config)[key] ?? undefined;
     if (key === 'ext_pillar' && [value ?? []].flat().length > 0 && (statSync(main.path).mode & 0o004) === 0) {
       throw new Failure(
         'backend_conflict',

@@ -53,6 +53,15 @@ test("the lists of the master's main file are kept, unless that would publish th
   t.deepEqual(fileserver_backend, ['s3fs', 'roots', 'gitroots', 'gitfs']);
   t.deepEqual([ext_pillar, module_dirs[1]], [[{ gitroots: {} }, { vault: 'x' }], '/m']);
 
+  // What gitroots takes the place of must not outlive its removal from the main file.
+  const url = site.remote.path;
+  site.configure({ sources: [{ remote: url }, { remote: url, mount: 'pillar' }] });
+  const git = `gitfs_remotes: [${url}]\next_pillar: [git: [main ${url}, main /other]]`;
+  writeFiles(site.root, { master: `fileserver_backend: [git]\n${git}` });
+  await site.sync();
+  t.deepEqual(site.settings().fileserver_backend, ['gitroots']);
+  t.deepEqual(site.settings().ext_pillar, [{ gitroots: {} }, { git: ['main /other'] }]);
+
   // This file has replaced the main file's list already.
   writeFiles(site.root, { 'master.d/a.conf': 'ext_pillar: [consul: y]' });
   await site.sync();

@@ -29,6 +29,7 @@ test('the command prints a config that loads, with the changes to the master in 
   const { code, stdout, stderr } = await gitroots(['import', 'salt', file]);
   t.is(code, 0);
   t.like(parseConfig(stdout, file).targets.salt, {
+    backend: true,
     isolate: false,
     slashes: true,
     config_file: `${file}.d/gitroots.conf`,

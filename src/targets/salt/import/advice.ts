@@ -1,6 +1,6 @@
 import { backendsOf } from './local-roots.js';
 import { isSettings, type MasterConfig, type Settings } from './master-config.js';
-import { listOf, repack, textOf, type Note } from './options.js';
+import { repack, textOf, type Note } from './options.js';
 
 export interface Replaced {
   readonly gitfs: boolean;
@@ -43,19 +43,14 @@ export function noteSideEffects(settings: Settings, replaced: Replaced, note: No
     );
     const kinds = [settings.ext_pillar].flat().flatMap((entry) => (isSettings(entry) ? Object.keys(entry) : []));
     if (settings.ext_pillar_first)
-      note(
-        'ext_pillar_first no longer applies to pillar from git: that now wins over pillar_roots and every ext_pillar.',
-      );
-    else if (kinds.slice(0, kinds.lastIndexOf('git')).some((kind) => kind !== 'git'))
+      note('ext_pillar_first no longer applies to pillar from git: that now wins over pillar_roots.');
+    if (kinds.slice(0, kinds.lastIndexOf('git')).some((kind) => kind !== 'git'))
       note('ext_pillar: those listed before git now come after it, and win where both set a key.');
     if (settings.pillar_cache)
       note(
         'pillar_cache is on, and gitroots does not clear it, so a pushed change waits for pillar_cache_ttl. ' +
           'Turn it off, or add "after: [[salt-run, pillar.clear_pillar_cache]]" to the target.',
       );
-    const allowed = listOf(settings.renderer_whitelist);
-    if (listOf(settings.renderer_blacklist).includes('py') || (allowed.length > 0 && !allowed.includes('py')))
-      note('renderer_whitelist and renderer_blacklist must allow py: the top file for "git_pillar" is written in it.');
   }
   for (const key of ['file_ignore_regex', 'file_ignore_glob', 'fileserver_ignoresymlinks']) {
     if (replaced.gitfs && settings[key]) note(`${key} now applies to files from git too.`);

@@ -54,6 +54,7 @@ export function importSalt(file: string): Imported {
   const target = {
     type: 'salt',
     dir: '/srv/gitroots/salt',
+    backend: true,
     config_file: configFile(file, settings, note),
     restart: ['systemctl', 'restart', 'salt-master'],
     cachedir: cachedir(settings),
