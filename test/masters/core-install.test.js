@@ -23,7 +23,7 @@ test.before(() => {
 
 function saltSite(t) {
   const site = makeSite(t);
-  site.remote.commit('main', { 'states/a': '1' });
+  site.remote.commit('main', { 'states/a': '1', 'pillar/top.sls': '' });
   const cli = (bin, args, options) =>
     spawnSync(bin, ['--config', site.file, ...args], { cwd: '/', encoding: 'utf8', ...options });
   return { site, cli };

@@ -57,8 +57,14 @@ export function makeSite(t, { type = 'salt', target = {}, top = {}, remote: remo
       return engines[0];
     },
 
-    /** Runs a hint to its end and gives the run; by default, what `gitroots sync` does. */
-    sync: async (hint) => (await site.engine()).request({ trigger: 'cli', ...hint }).done,
+    /**
+     * Runs a hint to its end and gives the run; by default, what `gitroots sync` does. Most tests commit no pillar, so
+     * the warning about that is left out.
+     */
+    async sync(hint) {
+      const run = await (await site.engine()).request({ trigger: 'cli', ...hint }).done;
+      return { ...run, warnings: run.warnings.filter(({ code }) => code !== 'pillar_missing') };
+    },
 
     /** What a webhook for these branches does. */
     push: (...branches) => site.sync({ trigger: 'webhook', refs: branches.map((name) => `refs/heads/${name}`) }),

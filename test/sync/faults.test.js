@@ -208,7 +208,7 @@ test('a mirror whose refs look current but whose objects are gone is cloned agai
   await (await site.engine()).close();
   for (const name of readdirSync(join(mirrorOf(site), 'objects')))
     rmSync(join(mirrorOf(site), 'objects', name), { recursive: true });
-  site.configure({ link: 'copy' });
+  site.configure({ link: 'copy', pillar: [] });
   const { code, stdout } = await site.cli('sync', '--json');
   t.deepEqual([code, codes(JSON.parse(stdout).warnings), site.tree('dev')], [0, ['mirror_healed'], top]);
 });

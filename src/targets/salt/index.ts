@@ -7,6 +7,7 @@ import { renderBackend } from './backend.js';
 import { dropFileLists } from './file-lists.js';
 import { changedLargeFiles } from './large-files.js';
 import { meaningOf } from './meaning.js';
+import { missingPillar } from './missing-pillar.js';
 import { saltModules } from './modules.js';
 import { misreadName, saltNaming } from './naming.js';
 import { hiddenTops, pillarTops } from './pillar-tops.js';
@@ -23,13 +24,15 @@ export function createSaltMaster(name: string, config: SaltTarget): Master {
     modules,
     render: config.backend && folder ? () => renderBackend(name, config, folder) : rootsRenderer(name, config, folder),
 
-    async finish(manifest, { environment, layers, liveManifest }, context) {
+    async finish(manifest, build, context) {
+      const { environment, layers, liveManifest } = build;
       // As with gitfs, base may start without states, as when they all come from `local_roots`.
       const mayLack =
         config.sources.every(({ optional }) => optional) && !(liveManifest && hasStates(liveManifest, config.states));
       if (!mayLack) requireStates(manifest, environment, config.states);
       const warning = context.live ? undefined : misreadName(environment.name);
       if (warning) context.warn(warning);
+      for (const problem of missingPillar(manifest, build, context.live?.commit, config)) context.warn(problem);
       for (const problem of hiddenTops(layers, config.pillar, environment.name)) context.warn(problem);
       return tops.add(manifest);
     },

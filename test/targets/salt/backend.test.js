@@ -1,6 +1,9 @@
+import { once } from 'node:events';
 import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
 import test from 'ava';
 import { parse } from 'yaml';
+import { pingMaster } from '../../../dist/targets/salt/ping.js';
 import { writeFiles } from '../../support/scratch.js';
 import { actions, makeSite } from '../../support/site.js';
 
@@ -68,4 +71,26 @@ test("the lists of the master's main file are kept, unless that would publish th
   t.deepEqual(site.settings().ext_pillar, [{ gitroots: {} }]);
   writeFiles(site.root, { 'master.d/a.conf': 'gitroots: {dir: /other}' });
   t.like((await site.sync()).errors, [{ code: 'backend_conflict' }]);
+});
+
+test('a sync that leaves base with no pillar warns, but the pushes that follow do not', async (t) => {
+  const site = backendSite(t, {});
+  const warned = async (files) => {
+    if (files) site.remote.commit('main', files);
+    const { warnings } = await (await site.engine()).request({ trigger: 'cli' }).done;
+    return warnings.map(({ code, environment }) => `${code} ${environment}`);
+  };
+  t.deepEqual(await warned(), []);
+  t.deepEqual(await warned({ 'pillar/top.sls': null, 'pillar/dev/top.sls': '' }), ['pillar_missing base']);
+  t.deepEqual(await warned({ 'states/a.sls': '' }), []);
+  for (const [pillar, expected] of [['typo', ['pillar_missing base']], ['pillar/dev', []]]) {
+    site.configure({ pillar });
+    t.deepEqual(await warned(), expected);
+  }
+});
+
+test('a port that is open is not yet a master that answers', async (t) => {
+  const server = createServer((socket) => socket.on('error', () => {}).resume());
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  await t.throwsAsync(pingMaster('127.0.0.1', server.address().port, 0.1), { code: 'master_unhealthy', message: /nothing came/ });
 });
