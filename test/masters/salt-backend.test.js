@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { lutimesSync, rmSync, writeFileSync } from 'node:fs';
 import test from 'ava';
+import { healthCommand } from '../../dist/targets/salt/health.js';
 import { readTree, until, writeFiles } from '../support/scratch.js';
 import { makeSite } from '../support/site.js';
 import { makeSalt } from './support/salt.js';
@@ -22,9 +23,11 @@ function commitOf(site, word) {
     'states/run/a.sls': `${copy('early', 'word')}gate:\n  cmd.run: [name: "${wait}"]\n`,
     'states/run/b.sls':
       `${copy('late', 'word')}${copy('large')}${copy('other', 'other.txt')}` +
+      `${out}/grain:\n  file.managed: [contents: "{{ grains.word }}"]\n` +
       `${out}/pillar:\n  file.managed: [contents_pillar: word]\n` +
       `${out}/tree:\n  file.recurse: [source: "salt://tree", keep_symlinks: true, clean: true]\n`,
     'states/word': word,
+    'states/_grains/word.py': `def word():\n    return {'word': '${word}'}\n`,
     'states/large': word.repeat(800_000),
     [`states/tree/${word}`]: word,
     'states/tree/link': { link: word },
@@ -79,6 +82,7 @@ async function paused({ site }, run, meanwhile) {
 const written = (word) => ({
   early: word,
   late: word,
+  grain: `${word}\n`,
   other: 'other',
   pillar: `${word}\n`,
   [`tree/${word}`]: word,
@@ -114,6 +118,8 @@ for (const [series, release] of Object.entries({ 3008: 'salt', 3007: 'salt-3007'
     t.deepEqual([failed, files], [[], written('one')]);
     t.deepEqual(await salt.run('fileserver.envs'), ['b/19', 'base', 'own']);
     t.is(salt.restarts, 0);
+    const [program, ...args] = healthCommand(`${salt.configDir}/master`);
+    t.is(execFileSync(program, args, { encoding: 'utf8' }), 'The master answers.\n');
   });
 
   story('a paused gitroots.apply sees one commit through a switch and a sync_all, and runs alone', async (t, world) => {

@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
+import { healthCommand } from '../../dist/targets/salt/health.js';
 import { startDaemon } from '../support/daemon.js';
 import { git } from '../support/remote.js';
 import { until, writeFiles } from '../support/scratch.js';
@@ -78,9 +79,10 @@ async function begin(keys) {
   for (const branch of git(work, ['branch', '--format=%(refname:short)']).split('\n'))
     if (branch !== 'main') site.remote.remove(branch);
   site.remote.git('update-ref', 'refs/heads/main', git(work, ['rev-parse', 'main']));
-  site.configure(keys);
+  site.configure({ ...keys, health: healthCommand(`${salt.configDir}/master`) });
   salt.restarts = 0;
-  await site.cli('sync', '--force-prune');
+  const { code, stderr } = await site.cli('sync', '--force-prune');
+  if (code !== 0) throw new Error(stderr);
   await serve();
   await salt.ready();
 }

@@ -8,6 +8,7 @@ import os
 import shutil
 from typing import Any
 
+import salt.loader
 import salt.payload
 import salt.pillar
 import salt.utils.args
@@ -34,6 +35,7 @@ def apply(mods: Any = None, **kwargs: Any) -> Any:
         salt '*' gitroots.apply nginx test=True
     """
     _pass_for_state_run(kwargs.get("__pub_jid"))
+    is_highstate = not mods
     if mods:
         saltenv = _hold(_saltenv(kwargs))
     elif "highstate" in __salt__["state.list_disabled"]():
@@ -45,9 +47,11 @@ def apply(mods: Any = None, **kwargs: Any) -> Any:
         mods = [sls for sls in top if sls in salt.utils.args.split_input(kwargs.get("whitelist") or top)]
         if not mods:
             raise CommandExecutionError("No Top file or master_tops data matches found.")
-        if __opts__["autoload_dynamic_modules"]:
-            kwargs.setdefault("sync_mods", "all")
 
+    if not __salt__["state.running"]():
+        _move_caches(saltenv)
+    if is_highstate and __opts__["autoload_dynamic_modules"]:
+        _sync_modules(saltenv)
     # Salt would make `base~…` the pillarenv too, and other ext_pillars do not know that name.
     if __opts__["pillarenv_from_saltenv"] and not kwargs.get("pillarenv"):
         kwargs["pillarenv"] = saltenv.partition("~")[0]
@@ -58,8 +62,6 @@ def apply(mods: Any = None, **kwargs: Any) -> Any:
         ).compile_pillar()
         __pillar__.clear()
         __pillar__.update(pillar)
-    if not __salt__["state.running"]():
-        _move_caches(saltenv)
     return __salt__["state.sls"](_expand(mods, saltenv), **{**kwargs, "saltenv": saltenv})
 
 
@@ -100,6 +102,15 @@ def _expand(mods: Any, saltenv: str) -> list[str]:
     patterns = [str(pattern) for pattern in salt.utils.args.split_input(str(mods) if isinstance(mods, int) else mods)]
     states = __salt__["cp.list_states"](saltenv) if any(glob.escape(one) != one for one in patterns) else []
     return [sls for pattern in patterns for sls in fnmatch.filter(states, pattern) or [pattern]]
+
+
+def _sync_modules(saltenv: str) -> None:
+    """What a highstate does before it renders."""
+    synced = __salt__["saltutil.sync_all"](saltenv, refresh=False)
+    if synced["grains"]:
+        __opts__["grains"] = salt.loader.grains(__opts__)
+    if any(synced.values()):
+        __salt__["saltutil.refresh_modules"]()
 
 
 def _move_caches(saltenv: str) -> None:
