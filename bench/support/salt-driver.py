@@ -6,6 +6,7 @@ import sys
 
 import salt.client
 import salt.config
+import salt.exceptions
 import salt.fileserver
 import salt.utils.gitfs  # Loaded here, ahead of the first timing.
 
@@ -28,11 +29,17 @@ def read(path, saltenv):
 
 
 def minion_read(path, saltenv):
-    return (
-        client()
-        .cmd("minion", "cp.get_file_str", [f"salt://{path}"], kwarg={"saltenv": saltenv}, timeout=120)
-        .get("minion")
-    )
+    """Gives None while the master restarts."""
+    try:
+        returned = client().cmd("minion", "cp.get_file_str", [f"salt://{path}"], kwarg={"saltenv": saltenv}, timeout=2)
+    except salt.exceptions.SaltException:
+        client.cache_clear()
+        return None
+    return returned.get("minion")
+
+
+def minion_run(function):
+    return client().cmd("minion", function, timeout=180).get("minion")
 
 
 print(json.dumps("ready"), flush=True)

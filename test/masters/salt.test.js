@@ -94,60 +94,69 @@ const modes = {
 };
 
 for (const [mode, keys] of Object.entries(modes)) {
-test.serial(`${mode}: a push changes what the minion gets from state.apply and pillar.items, with no restart`, async (t) => {
-  await begin(keys);
-  t.is(salt.restarts, mode === 'listed roots' ? 0 : 1, 'changing the keys takes one restart');
-  salt.restarts = 0;
-  t.is(await applied(), 'one pillar-one');
-  commit('main', motd('two'));
-  await push('main');
-  t.is(await applied(), 'two pillar-two');
-  t.deepEqual(await pillar(), { word: 'pillar-two' });
-  t.is(salt.restarts, 0);
-});
+  test.serial(
+    `${mode}: a push changes what the minion gets from state.apply and pillar.items, with no restart`,
+    async (t) => {
+      await begin(keys);
+      t.is(salt.restarts, mode === 'listed roots' ? 0 : 1, 'changing the keys takes one restart');
+      salt.restarts = 0;
+      t.is(await applied(), 'one pillar-one');
+      commit('main', motd('two'));
+      await push('main');
+      t.is(await applied(), 'two pillar-two');
+      t.deepEqual(await pillar(), { word: 'pillar-two' });
+      t.is(salt.restarts, 0);
+    },
+  );
 
-test.serial(`${mode}: a new file is listed at once, though the master had cached the list`, async (t) => {
-  t.false((await salt.minion('cp.list_master')).includes('new.txt'));
-  if (!keys.backend) t.true(existsSync(`${salt.target.cachedir}/file_lists/roots/base.p`));
-  commit('main', { 'states/new.txt': 'new' });
-  await push('main');
-  t.true((await salt.minion('cp.list_master')).includes('new.txt'));
-});
-
-test.serial(`${mode}: new branches work as saltenv and pillarenv, after at most one restart for all of them`, async (t) => {
-  for (const branch of ['feature/x', '1.10', 'yes', 'a&b']) commit(branch, motd(`from-${branch}`));
-  commit('broken', { 'states/top.sls': '{% if %}', 'pillar/top.sls': ': [' });
-  commit('greedy', {
-    'states/top.sls': "base:\n  '*': [evil]\ngreedy:\n  '*': [evil]\n",
-    'states/evil.sls': `${site.path('evil')}:\n  file.managed: [{contents: evil}]\n`,
-    'states/_modules/evil.py': 'def run():\n    return True\n',
-    'pillar/top.sls': "base:\n  '*': [evil]\ngreedy:\n  '*': [evil]\n",
-    'pillar/evil.sls': 'word: evil\nextra: evil\n',
+  test.serial(`${mode}: a new file is listed at once, though the master had cached the list`, async (t) => {
+    t.false((await salt.minion('cp.list_master')).includes('new.txt'));
+    if (!keys.backend) t.true(existsSync(`${salt.target.cachedir}/file_lists/roots/base.p`));
+    commit('main', { 'states/new.txt': 'new' });
+    await push('main');
+    t.true((await salt.minion('cp.list_master')).includes('new.txt'));
   });
-  await push('--all');
-  t.is(salt.restarts, keys.backend ? 0 : 1);
-  t.deepEqual(await salt.run('fileserver.envs'), ['1.10', 'a&b', 'base', 'broken', 'feature_x', 'greedy', 'yes']);
-  t.is(await applied('saltenv=feature_x', 'pillarenv=feature_x'), 'from-feature/x pillar-from-feature/x');
-  t.deepEqual(await pillar('pillarenv=a&b'), { word: 'pillar-from-a&b' });
-  t.is(await applied('motd', 'saltenv="1.10"', 'pillarenv="1.10"'), 'from-1.10 pillar-from-1.10');
-});
 
-test.serial(`${mode}: branches with a broken and a greedy top file leave production's highstate and pillar alone`, async (t) => {
-  t.is(await applied(), 'two pillar-two');
-  t.false(existsSync(site.path('evil')));
-  t.deepEqual(await pillar(), { word: 'pillar-two' });
-  t.false(existsSync(site.path('salt/minion/cache/extmods/modules/evil.py')));
-  t.like(await pillar('pillarenv=greedy'), { word: 'evil' });
-  if (mode === 'listed roots') return;
-  await salt.minion('saltutil.refresh_pillar', 'wait=True');
-  t.deepEqual(await salt.byPillar('word:pillar-two'), { minion: true });
-});
+  test.serial(
+    `${mode}: new branches work as saltenv and pillarenv, after at most one restart for all of them`,
+    async (t) => {
+      for (const branch of ['feature/x', '1.10', 'yes', 'a&b']) commit(branch, motd(`from-${branch}`));
+      commit('broken', { 'states/top.sls': '{% if %}', 'pillar/top.sls': ': [' });
+      commit('greedy', {
+        'states/top.sls': "base:\n  '*': [evil]\ngreedy:\n  '*': [evil]\n",
+        'states/evil.sls': `${site.path('evil')}:\n  file.managed: [{contents: evil}]\n`,
+        'states/_modules/evil.py': 'def run():\n    return True\n',
+        'pillar/top.sls': "base:\n  '*': [evil]\ngreedy:\n  '*': [evil]\n",
+        'pillar/evil.sls': 'word: evil\nextra: evil\n',
+      });
+      await push('--all');
+      t.is(salt.restarts, keys.backend ? 0 : 1);
+      t.deepEqual(await salt.run('fileserver.envs'), ['1.10', 'a&b', 'base', 'broken', 'feature_x', 'greedy', 'yes']);
+      t.is(await applied('saltenv=feature_x', 'pillarenv=feature_x'), 'from-feature/x pillar-from-feature/x');
+      t.deepEqual(await pillar('pillarenv=a&b'), { word: 'pillar-from-a&b' });
+      t.is(await applied('motd', 'saltenv="1.10"', 'pillarenv="1.10"'), 'from-1.10 pillar-from-1.10');
+    },
+  );
 
-test.serial(`${mode}: a deleted branch is gone`, async (t) => {
-  await push(':feature/x');
-  t.is(salt.restarts, keys.backend ? 0 : 2);
-  t.false((await salt.run('fileserver.envs')).includes('feature_x'));
-  t.regex(await applied('motd', 'saltenv=feature_x'), /No matching sls found|No matching salt environment/);
-  t.deepEqual(Object.keys(await pillar('pillarenv=feature_x')), keys.backend ? ['_errors'] : []);
-});
+  test.serial(
+    `${mode}: branches with a broken and a greedy top file leave production's highstate and pillar alone`,
+    async (t) => {
+      t.is(await applied(), 'two pillar-two');
+      t.false(existsSync(site.path('evil')));
+      t.deepEqual(await pillar(), { word: 'pillar-two' });
+      t.false(existsSync(site.path('salt/minion/cache/extmods/modules/evil.py')));
+      t.like(await pillar('pillarenv=greedy'), { word: 'evil' });
+      if (mode === 'listed roots') return;
+      await salt.minion('saltutil.refresh_pillar', 'wait=True');
+      t.deepEqual(await salt.byPillar('word:pillar-two'), { minion: true });
+    },
+  );
+
+  test.serial(`${mode}: a deleted branch is gone`, async (t) => {
+    await push(':feature/x');
+    t.is(salt.restarts, keys.backend ? 0 : 2);
+    t.false((await salt.run('fileserver.envs')).includes('feature_x'));
+    t.regex(await applied('motd', 'saltenv=feature_x'), /No matching sls found|No matching salt environment/);
+    t.deepEqual(Object.keys(await pillar('pillarenv=feature_x')), keys.backend ? ['_errors'] : []);
+  });
 }

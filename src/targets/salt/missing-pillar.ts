@@ -5,7 +5,12 @@ import type { Problem } from '../../system/errors.js';
 import type { Build } from '../master.js';
 
 /** Salt gives empty pillar for a root that is missing or one folder too high, and says nothing. */
-export function missingPillar(manifest: Folder, build: Build, liveCommit: string | undefined, { pillar }: SaltTarget): Problem[] {
+export function missingPillar(
+  manifest: Folder,
+  build: Build,
+  liveCommit: string | undefined,
+  { pillar }: SaltTarget,
+): Problem[] {
   const { environment, liveManifest, commit } = build;
   if (environment.name !== 'base' || pillar.length === 0 || hasPillar(manifest, pillar)) return [];
   // A site that has no pillar is told once, and not at every push.
@@ -20,6 +25,8 @@ export function missingPillar(manifest: Folder, build: Build, liveCommit: string
 function hasPillar(manifest: Folder, folders: readonly string[]): boolean {
   return folders.some((folder) => {
     const node = nodeAt(manifest, folder);
-    return node?.kind === 'folder' ? [...node.entries.keys()].some((name) => name.endsWith('.sls')) : node?.kind === 'link';
+    return node?.kind === 'folder'
+      ? [...node.entries.keys()].some((name) => name.endsWith('.sls'))
+      : node?.kind === 'link';
   });
 }

@@ -10,7 +10,9 @@ export function withoutGit(settings: Settings, { sources, pillar }: SaltTarget):
   const pillarSources = sources.filter(({ mount = '' }) => pillar.some((folder) => isWithin(mount, folder)));
   const areAmong = (ours: typeof sources, role: Role, entries: unknown): boolean => {
     const remotes = readRemotes(role, entries, settings, () => {});
-    return remotes.length > 0 && remotes.every(({ url }) => ours.some(({ remote }) => publicUrl(remote) === publicUrl(url)));
+    return (
+      remotes.length > 0 && remotes.every(({ url }) => ours.some(({ remote }) => publicUrl(remote) === publicUrl(url)))
+    );
   };
 
   const ext_pillar = [settings.ext_pillar ?? []].flat().flatMap((entry: unknown) => {

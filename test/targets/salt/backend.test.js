@@ -83,7 +83,10 @@ test('a sync that leaves base with no pillar warns, but the pushes that follow d
   t.deepEqual(await warned(), []);
   t.deepEqual(await warned({ 'pillar/top.sls': null, 'pillar/dev/top.sls': '' }), ['pillar_missing base']);
   t.deepEqual(await warned({ 'states/a.sls': '' }), []);
-  for (const [pillar, expected] of [['typo', ['pillar_missing base']], ['pillar/dev', []]]) {
+  for (const [pillar, expected] of [
+    ['typo', ['pillar_missing base']],
+    ['pillar/dev', []],
+  ]) {
     site.configure({ pillar });
     t.deepEqual(await warned(), expected);
   }
@@ -92,5 +95,8 @@ test('a sync that leaves base with no pillar warns, but the pushes that follow d
 test('a port that is open is not yet a master that answers', async (t) => {
   const server = createServer((socket) => socket.on('error', () => {}).resume());
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
-  await t.throwsAsync(pingMaster('127.0.0.1', server.address().port, 0.1), { code: 'master_unhealthy', message: /nothing came/ });
+  await t.throwsAsync(pingMaster('127.0.0.1', server.address().port, 0.1), {
+    code: 'master_unhealthy',
+    message: /nothing came/,
+  });
 });
