@@ -9,7 +9,7 @@ const frame = (flags: number, body: string): string => String.fromCharCode(flags
 const greeting = `\xff${'\0'.repeat(8)}\x7f\x03\0NULL`.padEnd(64, '\0');
 const ready = frame(4, '\x05READY\x0bSocket-Type\0\0\0\x03REQ');
 const ping = '\xa3cmd\xa4ping';
-const request = frame(1, '') + frame(0, `\x82\xa3enc\xa5clear\xa4load\x81${ping}`);
+const request = frame(1, '') + frame(0, `\x83\xa7version\x03\xa3enc\xa5clear\xa4load\x81${ping}`);
 
 /** Resolves once a worker of the master has answered. */
 export async function pingMaster(host: string, port: number, seconds: number): Promise<void> {

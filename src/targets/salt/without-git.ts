@@ -7,7 +7,7 @@ import { readRemotes, type Role } from './import/options.js';
 
 /** A master's settings, without the gitfs and the git_pillar remotes that this target takes the place of. */
 export function withoutGit(settings: Settings, { sources, pillar }: SaltTarget): Settings {
-  const pillarSources = sources.filter(({ mount = '' }) => pillar.some((folder) => isWithin(mount, folder)));
+  const pillarSources = sources.filter(({ mount }) => pillar.some((folder) => isWithin(mount, folder)));
   const areAmong = (ours: typeof sources, role: Role, entries: unknown): boolean => {
     const remotes = readRemotes(role, entries, settings, () => {});
     return (
