@@ -97,6 +97,13 @@ test('what has waited goes live by itself when the freeze ends', async (t) => {
   await freeze({ until: '300ms' });
   await until(() => site.environments().length === 1);
   t.is(site.read('main/file'), 'three');
+
+  // This one has ended by the time that it is saved.
+  await freeze();
+  commit('main', 'four');
+  await site.push('main');
+  await freeze({ until: '1ms' });
+  await until(() => site.read('main/file') === 'four');
 });
 
 test('the commands name the user behind sudo, and sync --strict fails for what is held', async (t) => {

@@ -28,11 +28,20 @@ const longestReason = 500;
 
 export function createFreezer(core: Core): Pick<Engine, 'freeze' | 'thaw' | 'adoptFreezes' | 'reviewFreezes'> {
   const { audit, events } = core;
+  const startedAt = Date.now();
+  const knownEnds = new Map<string, readonly number[]>();
 
   function reviewFreezes(): void {
     for (const [target, { store }] of core.targets()) {
       try {
-        core.expectEnds(target, freezesOf(store).map(endOf));
+        const ends = freezeDecisionsOf(store).flatMap(({ freeze }) => (freeze ? endOf(freeze) : []));
+        // A short freeze may have ended before it is first read.
+        const isNews = (end: number): boolean => end > startedAt && !knownEnds.get(target)?.includes(end);
+        core.expectEnds(
+          target,
+          ends.filter((end) => end > Date.now() || isNews(end)),
+        );
+        knownEnds.set(target, ends);
         events.emit('freeze', target);
       } catch (error) {
         events.emit('trouble', error);

@@ -1,6 +1,6 @@
 import type { Engine } from '../../engine/engine.js';
 import type { Log } from '../../engine/part.js';
-import { endOf, latestOf, type FreezeDecision } from '../../plan/freezes.js';
+import { latestOf, type FreezeDecision } from '../../plan/freezes.js';
 import { freezeDecisionsOf, homeOf } from '../../store/index.js';
 import { freezeKey } from './messages.js';
 import type { Session } from './session.js';
@@ -22,8 +22,7 @@ export async function shareFreezes(engine: Engine, session: Session, log: Log): 
     if (news.length > 0) await engine.adoptFreezes(target, news);
     for (const { environment, freeze, by } of news)
       log.info(`Following the fleet on ${target}/${environment ?? '*'}, which ${by} ${freeze ? 'froze' : 'thawed'}.`);
-    // A new freeze may replace a longer one, and have ended already.
-    if (news.some(({ freeze }) => freeze === null || endOf(freeze) <= Date.now())) thawed.push(target);
+    if (news.some(({ freeze }) => freeze === null)) thawed.push(target);
 
     for (const decision of newTo(heard, own)) {
       const key = freezeKey(target, decision.environment);
