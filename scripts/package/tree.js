@@ -63,9 +63,9 @@ export function buildRoot(root, home) {
   write(place('share/polkit-1/rules.d/50-gitroots.rules'), read('systemd/50-gitroots.rules'));
 }
 
-/** A script or a program is executable, and nothing else is. */
+/** Only programs and scripts are executable. A script for Node is not, as the PATH has no Node. */
 function copy(from, to) {
   const content = readFileSync(from);
-  const isProgram = content.toString('latin1', 0, 2) === '#!' || to.endsWith('/bin/node');
+  const isProgram = /^#!(?!.*node)/.test(content.toString('latin1', 0, 80)) || to.endsWith('/bin/node');
   write(to, content, isProgram ? 0o755 : 0o644);
 }
