@@ -18,7 +18,7 @@ export async function commandLine(args: readonly string[] = []): Promise<Command
     .addHelpText(
       'after',
       `${examples(
-        'gitroots init --type salt --remote git@gitlab.example.com:salt/salt.git',
+        'gitroots setup',
         'gitroots doctor',
         'gitroots sync --dry-run',
         'gitroots serve',

@@ -1,9 +1,6 @@
-import { mkdtempSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { Failure } from '../system/errors.js';
 import { runOrFail } from '../system/command.js';
-import { removeTree } from '../system/files.js';
+import { withTemporaryFolder } from '../system/temporary.js';
 import { runGit } from './command.js';
 
 export interface Signers {
@@ -15,9 +12,8 @@ export interface Signers {
 
 /** Throws unless one of the listed keys has signed the commit. The user's own keyrings play no part. */
 export async function requireSignature(gitDir: string, commit: string, signers: Signers): Promise<void> {
-  const home = mkdtempSync(join(tmpdir(), 'gitroots-keys-'));
-  const options = { timeout: 60, env: { GNUPGHOME: home } };
-  try {
+  await withTemporaryFolder(async (home) => {
+    const options = { timeout: 60, env: { GNUPGHOME: home } };
     if (signers.gpg !== undefined) {
       await runOrFail('signers_unreadable', ['gpg', '--batch', '--no-autostart', '--import', signers.gpg], options);
     }
@@ -27,7 +23,5 @@ export async function requireSignature(gitDir: string, commit: string, signers: 
     const reason = result.stderr.trim() || 'It has no signature.';
     const advice = 'Push a commit that is, or add the key.';
     throw new Failure('unsigned_commit', `${commit} is not signed by a key in signed_by. ${advice}\n${reason}`);
-  } finally {
-    await removeTree(home);
-  }
+  });
 }

@@ -47,6 +47,7 @@ function saltEdits(t, master, remotes = ['/git/a']) {
 
 for (const [name, save] of Object.entries({
   LF: String,
+  CR: (text) => text.replaceAll('\n', '\r'),
   'BOM and CRLF': (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`,
 })) {
   test(`git leaves a master's config that is saved with ${name}, and every other line stays`, (t) => {
@@ -64,7 +65,7 @@ for (const [name, save] of Object.entries({
       ext_pillar: [{ vault: { path: 'x' } }],
       pillar_opts: false,
     });
-    t.true(text.replaceAll('\r', '').includes(lines[1]));
+    t.true(text.includes(lines[1]));
     t.deepEqual(saltEdits(t, text), []);
   });
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { PuppetTarget } from '../../config/sections/puppet.js';
 import { publicUrl } from '../../git/access.js';
@@ -63,7 +63,7 @@ export const takeover: Takeover<PuppetTarget> = {
 
 /** Puts a rule first in the list. If the file has no such list, doctor's flush says what to add. */
 export function allowFlush(path: string, certname: string): Edit[] {
-  const old = readFileSync(path, 'utf8');
+  const old = readTypedFile(path);
   const rules = old.replace(/^\s*(#|\/\/).*/gm, '');
   if (rules.includes(route) && (rules.includes('"gitroots flush"') || rules.includes(`"${certname}"`))) return [];
   const rule = `

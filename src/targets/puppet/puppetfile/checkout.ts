@@ -1,19 +1,15 @@
-import { chmod, mkdir, mkdtemp, symlink, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { chmod, mkdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { emptyFolder, type Node } from '../../../plan/manifest.js';
-import { removeTree } from '../../../system/files.js';
 import { encodeName } from '../../../system/names.js';
+import { withTemporaryFolder } from '../../../system/temporary.js';
 
 /** Calls `use` with a temporary copy of a git tree. Any user can read it, but only this one can reach it. */
-export async function withCheckout<T>(tree: Node | undefined, use: (folder: string) => Promise<T>): Promise<T> {
-  const parent = await mkdtemp(join(tmpdir(), 'gitroots-'));
-  try {
+export function withCheckout<T>(tree: Node | undefined, use: (folder: string) => Promise<T>): Promise<T> {
+  return withTemporaryFolder(async (parent) => {
     await write(tree?.kind === 'folder' ? tree : emptyFolder, join(parent, 'tree'));
-    return await use(join(parent, 'tree'));
-  } finally {
-    await removeTree(parent);
-  }
+    return use(join(parent, 'tree'));
+  });
 }
 
 async function write(node: Node, path: string): Promise<void> {

@@ -24,7 +24,11 @@ const remotesOf = ({ settings }: MasterConfig): Remote[] => [...gitfsOf(settings
 
 export const takeover: Takeover<SaltTarget> = {
   isInstalled: () => existsSync(usualFile()),
-  findOldConfig: () => (remotesOf(read(usualFile())).length > 0 ? usualFile() : undefined),
+  findOldConfig() {
+    const master = read(usualFile());
+    // A file that cannot be read may hold remotes, and the import says what is wrong with it.
+    return remotesOf(master).length > 0 || master.files.some(({ error }) => error) ? usualFile() : undefined;
+  },
 
   importFrom: (file) => ({
     ...importSalt(file),

@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { isMap, isNode, isScalar, parse, parseDocument, stringify } from 'yaml';
 import { Failure } from '../../../system/errors.js';
+import { readTypedFile } from '../../../system/text.js';
 import type { Edit } from '../../takeover.js';
 import { gitPillarEntries, type Replaced } from '../import/advice.js';
 import { backendsOf } from '../import/local-roots.js';
@@ -26,7 +26,7 @@ export function leaveGit({ path, settings }: MasterFile, replaced: Replaced): Ed
   }
   if (changes.size === 0) return [];
   const keys = [...changes.keys()].join(', ');
-  const old = readFileSync(path, 'utf8');
+  const old = readTypedFile(path);
   const text = change(old, changes);
   if (!meansOnly(old, text, changes)) {
     const advice = 'Write each setting on lines of its own and without anchors, then run setup again.';
@@ -43,11 +43,7 @@ function change(old: string, changes: ReadonlyMap<string, unknown>): string {
     const start = old.lastIndexOf('\n', key.range[0]) + 1;
     const lineEnd = old.indexOf('\n', (isNode(value) ? value : key).range[1] - 1);
     const end = lineEnd < 0 ? old.length : lineEnd + 1;
-    const lines = old
-      .slice(start, end)
-      .trimEnd()
-      .replace(/^\ufeff/, '')
-      .split('\n');
+    const lines = old.slice(start, end).trimEnd().split('\n');
     const next = changes.get(String(key.value));
     const added = next === undefined ? '' : stringify({ [String(key.value)]: next }, yaml11);
     text = `${text.slice(0, start)}${lines.map((line) => `#gitroots# ${line}\n`).join('')}${added}${text.slice(end)}`;
