@@ -5,8 +5,11 @@ import { loadConfig } from '../../dist/config/load.js';
 import { readStatus } from '../../dist/engine/status.js';
 import { startPart } from '../../dist/parts/notifications/part.js';
 import { checkParser } from '../../dist/setup/doctor/checks.js';
+import { init } from '../../dist/setup/init/init.js';
+import { importR10k } from '../../dist/targets/puppet/import/index.js';
+import { importSalt } from '../../dist/targets/salt/import/index.js';
 import { listener } from '../support/listener.js';
-import { until } from '../support/scratch.js';
+import { scratch, until } from '../support/scratch.js';
 import { actions, makeSite } from '../support/site.js';
 
 // The real parsers are tested in test/masters/checks.test.js. This one goes by a file's first six characters.
@@ -197,6 +200,30 @@ test.serial('a commit status names files and lines under enforce, and is a succe
     { body: { state: 'success' } },
   ]);
 });
+
+test.serial(
+  'init and import enforce the checks where they find the parser, and name one that is not the usual',
+  async (t) => {
+    const root = scratch(t);
+    const { PATH } = process.env;
+    t.teardown(() => (process.env.PATH = PATH));
+    process.env.PATH = root;
+    const programs = { 'salt-master': `#!${root}/python3 -s`, python3: '', puppet: '#!/usr/bin/env ruby', ruby: '' };
+    for (const [name, text] of Object.entries(programs)) writeFileSync(join(root, name), text, { mode: 0o755 });
+    writeFileSync(join(root, 'master'), 'fileserver_backend: [gitfs]\ngitfs_remotes: [/a.git]');
+    const imported = {
+      salt: importSalt(join(root, 'master')),
+      puppet: importR10k('sources: {a: {remote: /a.git, basedir: /code}}', 'r10k.yaml'),
+    };
+    for (const [type, keys] of Object.entries({
+      salt: { python: `${root}/python3` },
+      puppet: { ruby: `${root}/ruby` },
+    })) {
+      const { config } = await init({ type, remote: 'git@git.test:a.git', file: join(root, `${type}.yaml`) });
+      for (const { targets } of [config, imported[type].config]) t.like(targets[type], { checks: 'enforce', ...keys });
+    }
+  },
+);
 
 test('Salt code is what the roots hold or link to', async (t) => {
   const code = ['states/_modules/a.py', 'formulas/a/init.sls', 'pillar/top.sls'];

@@ -3,6 +3,7 @@ import { parseConfig } from '../../config/load.js';
 import type { Config } from '../../config/schema.js';
 import { UsageError } from '../../system/errors.js';
 import { loadSetup, type TargetType } from '../../targets/index.js';
+import { withChecks } from './checks.js';
 import { draftTop, exists, writeDraft } from './draft.js';
 import { readRemote } from './remote.js';
 
@@ -36,7 +37,7 @@ export async function init({ type, remote: typed, file: given, root = '/' }: Ini
   const setup = await loadSetup(type);
   if (setup === undefined) throw new UsageError('type_invalid', `init cannot write a target of type "${type}".`);
   const top = draftTop(file, remote);
-  const text = top.text + setup.firstTarget(remote.url, root);
+  const text = withChecks(top.text + setup.firstTarget(remote.url, root), file);
   const config = parseConfig(text, file);
   const masterSteps = Object.values(config.targets).flatMap((target) => setup.nextSteps?.(target) ?? []);
   return { config, masterSteps, ...writeDraft({ ...top, text }, file) };

@@ -8,6 +8,7 @@ import { readText } from '../../system/files.js';
 import { loadSetup } from '../../targets/index.js';
 import { importText } from '../../targets/print-import.js';
 import type { Takeover } from '../../targets/takeover.js';
+import { withChecks } from '../init/checks.js';
 import { draftTop, writeDraft, type Draft } from '../init/draft.js';
 import { readRemote } from '../init/remote.js';
 import type { Origin } from './find.js';
@@ -61,7 +62,7 @@ export async function sketchConfig({ type, from, remote }: Origin, file: string)
   if (from === undefined) {
     const typed = readRemote(remote);
     const top = draftTop(file, typed);
-    sketch = new Sketch(file, { ...top, text: top.text + setup.firstTarget(typed.url, '/') });
+    sketch = new Sketch(file, { ...top, text: withChecks(top.text + setup.firstTarget(typed.url, '/'), file) });
   } else sketch = imported(setup.takeover.importFrom(from), from, file);
   for (const [name, target] of Object.entries(sketch.config.targets))
     sketch.set(['targets', name], setup.takeover.fitToMachine(target, from));
