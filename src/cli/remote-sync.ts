@@ -15,6 +15,7 @@ export interface RemoteSyncOptions {
   readonly dryRun?: boolean;
   readonly adopt?: boolean;
   readonly forcePrune?: boolean;
+  readonly skipCi?: boolean;
   /** Wait until every live node of the fleet has the commits. */
   readonly fleet?: boolean;
   readonly tokenFile?: string;
@@ -64,8 +65,17 @@ async function findToken(file: string | undefined, loadConfig: () => Promise<Con
   return token;
 }
 
-function queryOf({ target, branch, dryRun, adopt, forcePrune, fleet }: RemoteSyncOptions): string {
-  const values = { wait: true, target, branch, dry_run: dryRun, adopt, force_prune: forcePrune, fleet };
+function queryOf({ target, branch, dryRun, adopt, forcePrune, skipCi, fleet }: RemoteSyncOptions): string {
+  const values = {
+    wait: true,
+    target,
+    branch,
+    dry_run: dryRun,
+    adopt,
+    force_prune: forcePrune,
+    skip_ci: skipCi,
+    fleet,
+  };
   const given = Object.entries(values).filter(([, value]) => value !== undefined && value !== false);
   return new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)])).toString();
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { identifier, path, timeLimit } from './fields.js';
 import { checkTokens } from './sections/api.js';
+import { checkCi } from './sections/ci.js';
 import { credentialsKeys } from './sections/credentials.js';
 import { daemonKeys } from './sections/daemon.js';
 import { fleetKeys } from './sections/fleet.js';
@@ -33,6 +34,7 @@ export const configSchema = z
   })
   .superRefine(checkPlaces)
   .superRefine(checkTokens)
+  .superRefine(checkCi)
   .superRefine(checkStacks);
 
 export type TargetConfig = z.output<typeof target>;

@@ -20,7 +20,8 @@ export function logRun(log: Log, run: Run): void {
       code,
       moved: moved?.map(describeMove),
     };
-    if (action === 'held') log[code === 'frozen' ? 'info' : 'warn'](message ?? `${name} held`, fields);
+    if (action === 'held')
+      log[code === 'frozen' || code === 'waiting_for_ci' ? 'info' : 'warn'](message ?? `${name} held`, fields);
     else if (action !== 'failed') log.info(`${name} ${rolled_back ? 'rolled back' : action}`, fields); // A failure is among the errors.
   }
   // The warnings sum these up by environment.

@@ -13,7 +13,7 @@ import { adoptPin, rollback, unpin, type OnPin } from './pins.js';
 import type { Request } from './queue.js';
 import { rescueEdits } from './rescue.js';
 import { toRun } from './results.js';
-import { logRun, readSummary } from './run-log.js';
+import { logRun, readSummary, type Summary } from './run-log.js';
 import { prepareStateDir } from './state-dir.js';
 import { verify } from './verify.js';
 
@@ -57,7 +57,7 @@ export async function carryOut(request: Request, services: Services, outlets: Ou
   const cleansFirst = cause.hints.some(isFull) || (cause.triggers.includes('cli') && cause.task !== 'rollback');
   if (cleansFirst) await clean();
   const run = toRun(request, report);
-  const isNews = !request.refusal && (run.dry_run || isWorthTelling(request, run));
+  const isNews = !request.refusal && (run.dry_run || isWorthTelling(request, run, seen));
   if (isNews && !run.dry_run && target) {
     const { sawAll, telling, contexts } = runner;
     const coverage = { seen, sawAll, fetched: contexts.asked(), toldMaster: telling.hasHadTurn, task: cause.task };
@@ -125,8 +125,11 @@ async function cleanUpAfter(runner: Runner, { wake, isBusy }: Outlets): Promise<
   wake(dueAt);
 }
 
-/** A sweep or a timer that found nothing to do leaves no trace. */
-function isWorthTelling({ task, hints }: Request, run: Run): boolean {
+/** A sweep or a timer that found nothing new leaves no trace. */
+function isWorthTelling({ task, hints }: Request, run: Run, seen: Summary | undefined): boolean {
   if ((task && 'environment' in task) || [...hints.values()].some(({ trigger }) => trigger !== 'retry')) return true;
-  return [run.environments, run.restarted, run.flushed, run.errors, run.drift].some(({ length }) => length > 0);
+  const news = run.environments.filter(
+    ({ action, message }) => action !== 'held' || !seen?.troubled.some((known) => known.message === message),
+  );
+  return [news, run.restarted, run.flushed, run.errors, run.drift].some(({ length }) => length > 0);
 }

@@ -111,10 +111,10 @@ export class Queue {
 
 /** Hints merge only where that gives no caller another's verdict, and makes no protected environment wait. */
 function kindOf(hint: Hint, isProtected: boolean): string {
-  const { trigger, refs, remotes, branch, dryRun, adopt, forcePrune } = hint;
+  const { trigger, refs, remotes, branch, dryRun, adopt, forcePrune, skipCi } = hint;
   if (!standsAlone(hint) && !isPush(hint)) return isFull(hint) ? 'resync' : 'retry';
   if (!standsAlone(hint) && refs !== undefined && branch === undefined && !isProtected) return 'pushes';
-  return JSON.stringify([trigger, refs, remotes, branch, dryRun, adopt, forcePrune]);
+  return JSON.stringify([trigger, refs, remotes, branch, dryRun, adopt, forcePrune, skipCi]);
 }
 
 function newRequest(task: Task | undefined): Request {

@@ -6,7 +6,7 @@ import type { Run } from '../sync/run.js';
 
 /** The run of one target. */
 export function toRun(request: Request, report: Report): Run {
-  const environments = [...report.results.values(), ...report.refused];
+  const environments = [...report.results.values(), ...report.alsoHeld.values(), ...report.refused];
   environments.sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
   const failures = environments.flatMap(({ action, target, name, code = '', message = '' }): Problem[] =>
     action === 'failed' ? [{ code, message, target, environment: name }] : [],

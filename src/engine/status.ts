@@ -56,6 +56,8 @@ export interface EnvironmentStatus {
   readonly waiting?: string | undefined;
   /** The pushed commits that have failed, are held, or wait behind its pin. */
   readonly not_live: readonly Move[];
+  /** A page that says more of why it is held. */
+  readonly url?: string | undefined;
   readonly path: string;
   readonly generation: string | null;
   readonly commit: string | null;
@@ -127,6 +129,7 @@ function readTarget(config: Config, name: string, settings: Config['targets'][st
       live_at: live?.created_at ?? null,
       layers: live?.layers ?? [],
       ...(problem && { code: problem.code, message: problem.message }),
+      ...(problem?.url && { url: problem.url }),
       ...(problem?.waiting && { waiting: problem.waiting }),
       not_live: pushedOf(moves, branch, live === undefined),
       errors: (live && errorsOf?.(live)) ?? [],

@@ -24,3 +24,8 @@ export async function commitsBetween(gitDir: string, from: string, to: string, m
     return [{ commit, subject: subject.slice(0, 300), author: author.slice(0, 100), change }];
   });
 }
+
+/** False too if the mirror lacks either. */
+export async function isAncestor(gitDir: string, older: string, newer: string, signal: AbortSignal): Promise<boolean> {
+  return (await runGit(['merge-base', '--is-ancestor', older, newer], { gitDir, signal, timeout: 60 })).ok;
+}

@@ -20,7 +20,8 @@ export function requireCurrent(job: Job, layers: readonly LayerInfo[], context: 
   if (!isDeepStrictEqual(freezeHold(freezesOf(store), job.name), job.frozen)) throw new Outdated();
 
   let isBehind = false;
-  for (const { remote, ref, commit } of layers) {
+  const watched = job.tips ? [...job.tips, ...layers.filter(({ kind }) => kind !== 'source')] : layers;
+  for (const { remote, ref, commit } of watched) {
     if (remote === undefined || ref === undefined || !isValidRef(ref)) continue;
     if (job.live?.layers.some((live) => live.remote === remote && live.commit === commit)) continue;
     const tip = commitOf(context.session.remembered(remote), ref);

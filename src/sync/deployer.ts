@@ -1,5 +1,5 @@
 import type { LayerInfo } from '../plan/layer.js';
-import { linkOf, occupantOf, reclaim, type Generation } from '../store/index.js';
+import { linkOf, liveIn, occupantOf, reclaim, type Generation } from '../store/index.js';
 import { toProblem } from '../system/errors.js';
 import type { Context, JobContext } from './context.js';
 import type { Contexts, Services } from './contexts.js';
@@ -104,8 +104,7 @@ export class Deployer {
         deployInTurn(job, { ...this.contextOf(job, turn, context), onResolved: (layers) => (resolved = layers) }),
       );
       if (outcome.action === 'held') {
-        report.add({ results: [await describeHold(job, outcome, context)] });
-        return false;
+        return await this.hold(job, outcome, context);
       }
       report.add({ results: [{ ...describe(job, outcome), ...(job.unpinned && (await behindPin(job, context))) }] });
       if (outcome.switchedAt === undefined || outcome.live === undefined) return false;
@@ -130,6 +129,18 @@ export class Deployer {
       this.building.delete(job);
       context.progress('build', ++this.done, this.total);
     }
+  }
+
+  /** Gives whether the job has to be planned again. */
+  private async hold(job: Job, held: Held, context: Context): Promise<boolean> {
+    let { live } = job;
+    if (held.instead) {
+      this.total++;
+      if (await this.deployOne({ ...job, layers: held.instead, tips: job.layers }, context)) return true;
+      live = liveIn(context.target.store, job.name);
+    }
+    this.report.add({ results: [await describeHold({ ...job, live }, held, context)] });
+    return false;
   }
 
   private contextOf(job: Job, turn: Turn, context: Context): Omit<JobContext, 'onResolved'> {
@@ -184,9 +195,9 @@ function describe(job: Job, { action, live, commit, moved = live?.moved, switche
   return resultOf(job, 'held', { ...details, code: 'pinned', message });
 }
 
-async function describeHold(job: Job, { code, message, retryAt }: Held, context: Context): Promise<Result> {
+async function describeHold(job: Job, { code, message, url, retryAt }: Held, context: Context): Promise<Result> {
   const moved = job.live && (await findMoves(context, sourcesOf(job.live.layers), sourcesOf(job.layers)));
-  return resultOf(job, 'held', { code, message, retry_at: retryAt, waiting: job.layers[0]?.commit, moved });
+  return resultOf(job, 'held', { code, message, url, retry_at: retryAt, waiting: job.layers[0]?.commit, moved });
 }
 
 function resultOf({ name, branch, layers, live }: Job, action: Result['action'], details: Partial<Result>): Result {

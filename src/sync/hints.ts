@@ -14,8 +14,8 @@ export function isFull(hint: Hint): boolean {
 }
 
 /** It asks for something of its own, so no other run can stand for it. */
-export function standsAlone({ dryRun, adopt, forcePrune }: Hint): boolean {
-  return Boolean(dryRun || adopt || forcePrune);
+export function standsAlone({ dryRun, adopt, forcePrune, skipCi }: Hint): boolean {
+  return Boolean(dryRun || adopt || forcePrune || skipCi);
 }
 
 /** Who is behind a change to these layers: whoever pushed one of their refs, or else asked without naming any. */

@@ -15,6 +15,8 @@ export function plainMessage(message: string): string {
 export class Report {
   /** By environment. */
   readonly results = new Map<string, EnvironmentResult>();
+  /** By environment: a hold that comes on top of its deploy or its failure. */
+  readonly alsoHeld = new Map<string, EnvironmentResult>();
   readonly refused: EnvironmentResult[] = [];
   readonly warnings = new Map<string, Problem>();
   readonly errors = new Map<string, Problem>();
@@ -76,7 +78,10 @@ export class Report {
     // A second look at what this run has switched is no news.
     if ((action === 'unchanged' || code === 'pinned') && this.results.get(name)?.live_at !== undefined) return;
     if (action === 'removed' || live_at !== undefined) this.markRepaired(name);
-    this.results.set(name, this.named(result));
+    const isOnTop =
+      action === 'held' && ['created', 'updated', 'failed'].includes(this.results.get(name)?.action ?? '');
+    this.alsoHeld.delete(name);
+    (isOnTop ? this.alsoHeld : this.results).set(name, this.named(result));
   }
 
   private named(result: Result): EnvironmentResult {

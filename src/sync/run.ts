@@ -22,6 +22,10 @@ export interface Hint {
   readonly dryRun?: boolean;
   readonly adopt?: boolean;
   readonly forcePrune?: boolean;
+  /** The commits that this run finds need not pass CI. */
+  readonly skipCi?: boolean;
+  /** Commits that an admin has let through without CI on another master. */
+  readonly skipped?: readonly string[];
 }
 
 /** Who asks, how, and of which target. */
@@ -76,6 +80,7 @@ const environmentShape = z.object({
     .optional()
     .describe('For a pinned environment: the sources that would move without the pin.'),
   waiting: z.string().optional().describe("For `held`: the first layer's commit that waits."),
+  url: z.string().optional().describe('For `held`: a page that says more, such as that of the CI job.'),
   retry_at: time.optional().describe('For `held`: when a daemon looks at it again.'),
   code: z.string().optional(),
   message: z.string().optional(),

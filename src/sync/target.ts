@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Config, TargetConfig } from '../config/schema.js';
+import type { CommitStatusConfig } from '../config/sections/notifications.js';
 import type { SourceConfig } from '../config/sections/source.js';
 import { publicUrl } from '../git/access.js';
 import { matchesAny } from '../plan/patterns.js';
@@ -17,6 +18,8 @@ export interface Target {
   readonly sources: readonly Source[];
   readonly master: Master;
   readonly checks: Checks | undefined;
+  /** Those that `wait_for_ci` may ask. */
+  readonly forges: readonly CommitStatusConfig[];
   readonly store: Store;
 }
 
@@ -45,6 +48,7 @@ export function openTarget(name: string, config: TargetConfig, top: Config, earl
     sources: nameSources(config.sources),
     master,
     checks: createChecks(config),
+    forges: top.report?.commit_status ?? [],
     store: same ? earlier.store : openStore(options),
   };
 }

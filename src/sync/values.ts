@@ -66,6 +66,8 @@ export interface Job extends Environment {
   readonly unpinned?: readonly LayerInfo[] | undefined;
   /** Set if it follows its branch, and is frozen. */
   readonly frozen?: Hold | undefined;
+  /** Set if its layers are earlier ones that have passed CI: the sources' tips, which still wait. */
+  readonly tips?: readonly LayerInfo[];
 }
 
 /** A job with all that shapes its tree. */
@@ -87,6 +89,10 @@ export interface Hold {
   readonly message: string;
   /** When a daemon is to look again, as an ISO time. Without it, the next hint or resync does. */
   readonly retryAt?: string | undefined;
+  /** A page that says more. */
+  readonly url?: string;
+  /** Earlier source layers that may go live meanwhile. */
+  readonly instead?: readonly LayerInfo[] | undefined;
 }
 
 /** What the gate says. Like any step, it fails by throwing a `Failure`. */

@@ -1,5 +1,6 @@
 import test from 'ava';
 import { readStatus } from '../../dist/engine/status.js';
+import { startCiForge } from '../support/ci-forge.js';
 import { startDaemon } from '../support/daemon.js';
 import { until } from '../support/scratch.js';
 import { actions } from '../support/site.js';
@@ -44,6 +45,27 @@ test('a freeze that was made while NATS was down reaches the fleet, and its end 
   t.deepEqual(actions(await b.push('main')), { base: 'held:frozen' });
   await b.core.freeze({ ...ana, environments: ['base'], reason: 'nearly done', until: '1s' });
   await fleet.converged([a, b], 'two');
+});
+
+test('after --skip-ci on one master, the others take that commit and no later one', async (t) => {
+  const { node } = await smallFleet(t);
+  const forge = await startCiForge(t);
+  const commit = (text) => forge.remote.commit('main', { 'states/a.sls': text });
+  const gated = (name) => {
+    const site = node(name);
+    const sources = [{ remote: `${forge.url}/ops/salt.git` }];
+    site.configure({ sources, wait_for_ci: true }, { report: { commit_status: forge.config } });
+    return join(t, site);
+  };
+  commit('one');
+  const [a, b] = [await gated('a'), await gated('b')];
+  commit('two');
+  t.like(await a.syncFleet({ ...ana, branch: 'main', skipCi: true }), { ok: true, agreeing: ['a', 'b'] });
+  t.is(b.read('base/states/a.sls'), 'two');
+  commit('three');
+  await a.syncFleet({ ...ana, branch: 'main' });
+  t.like(readStatus(b.core.config).environments, [{ code: 'waiting_for_ci' }]);
+  t.is(b.read('base/states/a.sls'), 'two');
 });
 
 test('every master knows who made a pin', async (t) => {

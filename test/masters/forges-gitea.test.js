@@ -66,7 +66,7 @@ ENABLED = false
     return answer.json();
   }
   await until(() => api('/version'), 'Gitea to start', 180);
-  return { url, api, token, pushUrl: `http://ops:${admin}@127.0.0.1:${port}/ops/salt.git` };
+  return { url, api, token, newToken, pushUrl: `http://ops:${admin}@127.0.0.1:${port}/ops/salt.git` };
 }
 
 test('a real Gitea delivers pushes and deletions, and shows whether each commit went live', async (t) => {
@@ -127,4 +127,72 @@ test('a real Gitea delivers pushes and deletions, and shows whether each commit 
   t.regex(failure.description, /^Not live: .*a.sls is not valid/);
   t.is(site.read('base/states/a.sls'), 'two');
   t.false(daemon.stderr().includes(gitea.token));
+});
+
+test('a real Gitea holds a commit that is pending or red, and lets it go live when it is green', async (t) => {
+  const gitea = await startGitea(t);
+  await gitea.api('/user/repos', { name: 'salt', private: true, default_branch: 'main' });
+  const token = await gitea.newToken('reader', 'read:repository');
+  const site = makeSite(t, {
+    target: { sources: [{ remote: `${gitea.url}/ops/salt.git` }], wait_for_ci: true },
+    top: {
+      credentials: [{ url: gitea.url, user: 'ops', token }],
+      report: { commit_status: { forge: 'gitea', url: gitea.url, token, post: false } },
+      api: { token: 'token-of-an-admin', tokens: [{ name: 'ci', role: 'sync', token: 'token-of-the-ci' }] },
+    },
+  });
+  async function push(text) {
+    const commit = site.remote.commit('main', { 'states/a.sls': text });
+    await run('git', ['push', gitea.pushUrl, 'main'], { cwd: site.remote.path, env: { ...process.env, ...gitEnv } });
+    return commit;
+  }
+  const setStatus = (commit, state, context = 'tests') =>
+    gitea.api(`/repos/ops/salt/statuses/${commit}`, { state, context, target_url: 'https://ci.example.com/7' });
+  const heldFor = (pattern) =>
+    until(async () => {
+      const [base] = (await daemon.get('/status')).body.environments;
+      return base.state === 'held' && pattern.test(base.message) && base;
+    });
+  const isLive = (text) => until(() => site.read('base/states/a.sls') === text);
+  const addHook = (event) =>
+    gitea.api('/repos/ops/salt/hooks', {
+      type: 'gitea',
+      active: true,
+      events: [event],
+      config: { url: `${daemon.url}/webhook`, secret: daemon.secret, content_type: 'json' },
+    });
+
+  await push('one');
+  const daemon = await startDaemon(t, site);
+  await addHook('push');
+
+  // No hook tells of statuses yet, so the daemon has to ask by itself.
+  const two = await push('two');
+  t.like(await heldFor(/No CI has run/), { waiting: two, url: `${gitea.url}/ops/salt/commit/${two}` });
+  await setStatus(two, 'pending');
+  t.like(await heldFor(/has not finished: tests/), { code: 'waiting_for_ci', url: 'https://ci.example.com/7' });
+
+  await addHook('status');
+  await setStatus(two, 'failure');
+  t.like(await heldFor(/has failed: tests/), { code: 'ci_failed', waiting: two });
+  await until(async () => /A CI run has ended/.test((await daemon.get('/status')).text));
+  const page = (await daemon.get('/', { headers: { accept: 'text/html' } })).text;
+  t.true(page.includes(`The CI of ${two.slice(0, 12)} in salt has failed: tests.`));
+  t.is(site.read('base/states/a.sls'), 'one');
+  await setStatus(two, 'failure', 'gitroots/master2/salt/base');
+  await setStatus(two, 'success');
+  await isLive('two');
+
+  // A page holds 50 statuses, and whichever way they are sorted, one of the red ones is not on the first.
+  const three = await push('three');
+  await setStatus(three, 'failure', 'a');
+  for (let job = 0; job < 50; job++) await setStatus(three, 'success', `job ${job}`);
+  await setStatus(three, 'failure', 'z');
+  await heldFor(/has failed: (a, z|z, a)\./);
+  t.is((await daemon.post('/sync?skip_ci=true', undefined, { token: 'token-of-the-ci' })).status, 403);
+  const skipped = await site.cli('sync', '--server', daemon.url, '--branch', 'main', '--skip-ci', '--strict');
+  t.like(skipped, { code: 0, stderr: `warning: salt/base: CI is skipped for ${three.slice(0, 12)} in salt.\n` });
+  t.is(site.read('base/states/a.sls'), 'three');
+  t.like((await daemon.get('/audit')).body, [{ details: '--skip-ci --branch main' }, { refused: 'forbidden' }]);
+  t.notRegex(daemon.stderr(), /Commit status not set/);
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { mock } from 'node:test';
 import test from 'ava';
 import { Alarm } from '../../dist/engine/alarm.js';
+import { Retries } from '../../dist/engine/retries.js';
 import { onSchedule } from '../../dist/triggers/cron.js';
 import { readTree, until } from '../support/scratch.js';
 import { makeSite } from '../support/site.js';
@@ -58,6 +59,24 @@ test.serial('an alarm is not held up by one that was set before the clock jumped
   setClock(day);
   alarm.set(Date.now());
   t.true(await until(() => hasRung));
+});
+
+test.serial('neither further pushes nor an outage of the remote put off the next look at a hold', (t) => {
+  mock.timers.enable({ apis: ['setTimeout', 'Date'], now: 0 });
+  t.teardown(() => mock.timers.reset());
+  const hints = [];
+  const retries = new Retries((hint) => hints.push(hint));
+  const follow = (result, errors = []) =>
+    retries.follow({ environments: [{ name: 'base', branch: 'main', ...result }], errors });
+  for (const at of [5000, 9000]) follow({ action: 'held', retry_at: new Date(at).toISOString() });
+  mock.timers.tick(6000);
+  t.deepEqual(hints, [{ trigger: 'retry', branch: 'main' }]);
+  follow({ action: 'unchanged' }, [{ remote: 'git@example.com:ops/salt.git' }]);
+  mock.timers.tick(61_000);
+  t.is(hints.length, 2);
+  follow({ action: 'unchanged' });
+  mock.timers.tick(3_600_000);
+  t.is(hints.length, 2);
 });
 
 test.serial('the generations that are kept are the latest, whatever the time in their names', async (t) => {

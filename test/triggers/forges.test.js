@@ -138,7 +138,10 @@ test('other events are ignored, and only a Data Center ping needs no secret', (t
     [gitlab('Merge Request Hook'), { project }],
     [gitlab('System Hook'), { event_name: 'user_create' }],
     [gitlab('System Hook'), { object_kind: 'merge_request', project }],
-    [gitlab('Pipeline Hook'), { object_attributes: { status: 'failed', ref: 'main' } }],
+    [gitlab('Pipeline Hook'), { object_attributes: { status: 'running', ref: 'main' } }],
+    [github('status'), { state: 'pending', repository }],
+    [github('status'), { state: 'success', context: 'gitroots/master1/salt/base', repository }],
+    [github('check_suite'), { action: 'requested', repository }],
     [gitlab('Push Hook'), { project, ref: 'refs/merge-requests/1/head' }],
     [github('ping'), { repository }],
     [gitea('issues'), { repository }],
@@ -150,6 +153,17 @@ test('other events are ignored, and only a Data Center ping needs no secret', (t
   }
   t.is(t.throws(() => send(github('ping'), {}, 'wrong')).status, 401);
   t.is(t.throws(() => send(bitbucket('diagnostics:ping'), {}, 'wrong')).status, 401);
+});
+
+test('the end of a CI run names its repository, and is no push', (t) => {
+  for (const [sender, payload] of [
+    [gitlab('Pipeline Hook'), { object_attributes: { status: 'failed', ref: 'main' }, project }],
+    [github('check_suite'), { action: 'completed', repository }],
+    [github('workflow_run'), { action: 'completed', workflow_run: { conclusion: 'failure' }, repository }],
+    [gitea('status'), { state: 'success', context: 'tests', repository }],
+  ]) {
+    t.deepEqual(Object.keys(send(sender, payload)), ['ignored', 'ciEnded']);
+  }
 });
 
 test("an unknown project is a hint for all remotes, unless the hook is the whole forge's", (t) => {

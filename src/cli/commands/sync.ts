@@ -12,6 +12,7 @@ interface Options {
   dryRun?: boolean;
   adopt?: boolean;
   forcePrune?: boolean;
+  skipCi?: boolean;
   strict?: boolean;
   json?: boolean;
   server?: string;
@@ -28,7 +29,8 @@ export function define(program: Command): void {
     .option('--dry-run', "show the plan and the config file's diff, and change nothing")
     .option('--adopt', 'move aside what is in the way and was not made by gitroots')
     .option('--force-prune', 'remove environments that the prune guard holds')
-    .option('--strict', 'exit 1 if anything that was asked for is held, as by a freeze or a pin')
+    .option('--skip-ci', 'deploy the commits that wait for CI now; later ones wait again')
+    .option('--strict', 'exit 1 if anything that was asked for is held, as by a freeze, a pin or CI')
     .option('--json', 'print the run as JSON')
     .option('--server <url>', 'have that daemon do it; http+srv://DOMAIN finds one by DNS SRV')
     .option('--token-file <file>', 'with --server: its API token (default: $GITROOTS_API_TOKEN, or the config)')

@@ -8,7 +8,8 @@ const commitStatus = z
     forge: z.enum(['gitlab', 'github', 'gitea', 'forgejo']).describe('Whose API it speaks.'),
     url: httpUrl.describe("The forge's front page. Commits of the remotes on this host get a status."),
     remote_host: text.optional().describe("The host in the remotes' URLs, if it is another, such as an SSH alias."),
-    token: text.optional().describe('A token that may set commit statuses.'),
+    post: z.boolean().default(true).describe('Whether statuses are set. If not, only `wait_for_ci` reads it.'),
+    token: text.optional().describe('A token that may set commit statuses, or with `post: false` read them.'),
     token_file: path.optional().describe('A file that holds the token.'),
     ca,
   })

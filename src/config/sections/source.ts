@@ -19,6 +19,7 @@ export const source = z.strictObject({
   mount: innerPath.default('').describe('Where to place it in the environment.'),
   optional: z.boolean().optional().describe('Whether a missing root or ref is only a warning, as in gitfs.'),
   submodules: z.boolean().optional().describe("Whether its submodules are served, in place of the target's setting."),
+  wait_for_ci: z.boolean().optional().describe('Whether protected environments wait until its commits pass CI.'),
   base: text.optional().describe("The branch that is Salt's base."),
   prefix: text.optional().describe("Put before its environments' names, with _."),
   strip_component: pattern

@@ -29,6 +29,10 @@ export const targetKeys = {
     .refine((keys) => keys.ssh !== undefined || keys.gpg !== undefined, 'must name an ssh or a gpg file')
     .optional()
     .describe('Protected environments take only commits signed by these keys.'),
+  wait_for_ci: z
+    .boolean()
+    .optional()
+    .describe("Whether protected environments wait until the first source's commits pass CI."),
   validate: commands.default([]).describe('Run in a copy of the staged tree; one that fails keeps it from going live.'),
   after: commands.default([]).describe('Run for each environment once it is live or removed.'),
   keep: z.int().min(0).default(3).describe('How many replaced generations are kept for rollback.'),

@@ -85,6 +85,7 @@ export const status = z
         frozen: z.boolean(),
         waiting: z.string().optional().describe("The first layer's commit that is held back."),
         not_live: z.array(moveShape).describe('The pushed commits that have failed, are held, or wait behind its pin.'),
+        url: z.string().optional().describe('A page that says more of why it is held, such as that of the CI job.'),
         path: z.string(),
         generation: maybe,
         commit: maybe,

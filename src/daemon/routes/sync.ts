@@ -40,16 +40,18 @@ export function syncRoutes({ engine, parts }: Daemon): Route[] {
         dry_run: flag.describe('Show what would change, and change nothing.'),
         adopt: flag.describe('Move aside directories that are in the way.'),
         force_prune: flag.describe('Remove environments that the prune guard holds.'),
+        skip_ci: flag.describe('Deploy the commits that wait for CI now. Later ones wait again.'),
         strict: flag.describe('With `wait`: fail if anything that was asked for is held.'),
         fleet: flag.describe('With `wait`: also wait for every live node of the fleet.'),
       }),
       answers: { ...runAnswers, 202: { description: 'The run is queued.', schema: shapes.accepted } },
       async handle({
-        parameters: { target, branch, wait, strict, fleet, adopt, dry_run, force_prune },
+        parameters: { target, branch, wait, strict, fleet, adopt, dry_run, force_prune, skip_ci },
         caller,
         signal,
       }) {
-        if (adopt || force_prune) requireRole(caller, 'admin', adopt ? 'adopt' : 'force_prune');
+        for (const [name, isSet] of Object.entries({ adopt, force_prune, skip_ci }))
+          if (isSet) requireRole(caller, 'admin', name);
         if (fleet && (!wait || dry_run)) {
           throw new UsageError('invalid_parameter', '"fleet" needs wait=true, and does not go with dry_run.');
         }
@@ -62,6 +64,7 @@ export function syncRoutes({ engine, parts }: Daemon): Route[] {
           adopt,
           dryRun: dry_run,
           forcePrune: force_prune,
+          skipCi: skip_ci,
         });
         if (!wait) return accepted(ticket.id);
         const run = strict ? strictly(await ticket.done) : await ticket.done;

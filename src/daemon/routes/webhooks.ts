@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { DeliveryLog, readDeliveries } from '../../engine/deliveries.js';
 import type { StartPart } from '../../engine/part.js';
+import { idSeparator } from '../../engine/results.js';
 import type { Hint } from '../../sync/run.js';
 import { messageOf } from '../../system/errors.js';
 import { shortName } from '../../plan/refs.js';
 import { notAPush, type Ignored, type Push } from '../../triggers/forges/forge.js';
+import { hintsAfterCi } from '../../triggers/forges/ci.js';
 import { hintFor } from '../../triggers/forges/hint.js';
 import { remotesOfModule } from '../../triggers/forges/match.js';
 import { hasPassword } from '../../triggers/forges/proof.js';
@@ -48,8 +50,17 @@ export const startWebhooks: StartPart = ({ engine, log }) => {
       const push = receive({ headers, body: await readBody(message) }, secrets, trusted);
       const hint = 'ignored' in push ? push : toHint(push);
       if ('ignored' in hint) {
+        const held = hint.ciEnded ? hintsAfterCi(hint.ciEnded, engine.config) : [];
+        if (held.length > 0) {
+          deliveries.note(
+            'last_delivery',
+            'A CI run has ended, so the forge is asked about what waits for CI.',
+            client,
+          );
+          return { status: 202, body: { id: held.map((one) => engine.request(one).id).join(idSeparator) } };
+        }
         deliveries.note('last_delivery', `Ignored: ${hint.ignored}`, client);
-        return { body: hint };
+        return { body: { ignored: hint.ignored } };
       }
       const name = ('pusher' in push ? push.pusher?.slice(0, 100) : undefined) ?? '(webhook)';
       const { id } = engine.request({ ...hint, by: { name } });
@@ -63,7 +74,9 @@ export const startWebhooks: StartPart = ({ engine, log }) => {
   }
 
   function webhook(request: RouteRequest): Promise<Answer> {
-    return take(request, (push) => (push.fromCi ? notAPush('a CI run') : hintFor(push, engine.remotes())));
+    return take(request, (push) =>
+      push.fromCi ? { ...notAPush('a CI run'), ciEnded: push.repository } : hintFor(push, engine.remotes()),
+    );
   }
 
   function r10k(request: RouteRequest, toHint: ToHint): Promise<Answer> {

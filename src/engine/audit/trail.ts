@@ -84,7 +84,7 @@ export class Trail implements Audit {
   }
 }
 
-export function syncAttempt({ branch, refs, dryRun, adopt, forcePrune }: Hint): Attempt {
-  const flags = { adopt, 'force-prune': forcePrune, 'dry-run': dryRun, branch: branch ?? refs?.map(shortName).join() };
-  return { action: 'sync', details: asFlags(flags) };
+export function syncAttempt({ branch, refs, dryRun, adopt, forcePrune, skipCi }: Hint): Attempt {
+  const flags = { adopt, 'force-prune': forcePrune, 'skip-ci': skipCi, 'dry-run': dryRun };
+  return { action: 'sync', details: asFlags({ ...flags, branch: branch ?? refs?.map(shortName).join() }) };
 }

@@ -2,7 +2,7 @@ import { messageOf } from '../../system/errors.js';
 import type { Log } from '../../engine/part.js';
 import type { Engine } from '../../engine/engine.js';
 import { standsAlone } from '../../sync/hints.js';
-import type { Hint, Trigger } from '../../sync/run.js';
+import type { Hint, Run, Trigger } from '../../sync/run.js';
 import type { Entry } from './bucket.js';
 import type { Identity } from './identity.js';
 import { decode, hintMessage, type HintMessage } from './messages.js';
@@ -28,9 +28,10 @@ export function createOutbox(self: Identity): Outbox {
   let last = 0;
   return {
     add(hint) {
-      if (!fromOutside.includes(hint.trigger) || standsAlone(hint)) return false;
-      const { target, remotes, refs, branch } = hint;
-      const message = hintMessage.safeParse({ from: self.process, target, remotes, refs, branch }).data;
+      // The others may find another commit, so they hear of a sync that skips CI as a plain one. See `skipsIn`.
+      if (!fromOutside.includes(hint.trigger) || standsAlone({ ...hint, skipCi: false })) return false;
+      const { target, remotes, refs, branch, skipped } = hint;
+      const message = hintMessage.safeParse({ from: self.process, target, remotes, refs, branch, skipped }).data;
       pending = message && pending.length < mostPending ? [...pending, message] : [{ ...everything }];
       return true;
     },
@@ -47,6 +48,16 @@ export function createOutbox(self: Identity): Outbox {
   };
 }
 
+/** Hints that let the other masters take the very commits that this run has deployed without CI. */
+export function skipsIn({ environments, warnings, triggers }: Run): Hint[] {
+  if (triggers.includes('fleet')) return [];
+  return environments.flatMap(({ target, name, branch, live_at, moved = [] }): Hint[] => {
+    const isSkipped = warnings.some(({ code, environment }) => code === 'ci_skipped' && environment === name);
+    const skipped = moved.flatMap(({ kind, commit }) => (kind === 'source' ? (commit ?? []) : []));
+    return isSkipped && live_at ? [{ trigger: 'api', target, branch, skipped }] : [];
+  });
+}
+
 /** What to ask of the core for the entries that follow `place`. */
 export function hintsIn(entries: readonly Entry[], place: number, engine: Engine, self: Identity, log: Log): Hint[] {
   // Only the last hints are kept. Whatever the lost ones said, a full resync covers it.
@@ -54,12 +65,12 @@ export function hintsIn(entries: readonly Entry[], place: number, engine: Engine
   return entries.flatMap((entry): Hint[] => {
     const message = decode(hintMessage, entry, log);
     if (!message || message.from === self.process) return [];
-    const { target, remotes, refs, branch } = message;
+    const { target, remotes, refs, branch, skipped } = message;
     if (target !== undefined && !Object.hasOwn(engine.config.targets, target)) return [];
     // A remote that we do not know may be one of ours, spelled another way: then look at them all.
     const ours = remotes && engine.remotes();
     const known = remotes?.every((remote) => ours?.includes(remote));
-    return [{ trigger: 'fleet', target, remotes: known ? remotes : undefined, refs, branch }];
+    return [{ trigger: 'fleet', target, remotes: known ? remotes : undefined, refs, branch, skipped }];
   });
 }
 

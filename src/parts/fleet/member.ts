@@ -7,7 +7,7 @@ import type { EngineEvents } from '../../engine/engine.js';
 import { readStatus } from '../../engine/status.js';
 import { createBus, type Bus } from './bus.js';
 import { shareFreezes } from './freezes.js';
-import { createOutbox, type Outbox } from './hints.js';
+import { createOutbox, skipsIn, type Outbox } from './hints.js';
 import { beatMs, type Identity } from './identity.js';
 import { createLink, type Link } from './link.js';
 import { sharePins } from './pins.js';
@@ -62,6 +62,7 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
     if (outbox.add(hint)) wake();
   };
   const onRun = (...[run]: EngineEvents['run']): void => {
+    for (const hint of skipsIn(run)) onHint(hint);
     if (!run.dry_run) resident?.changed();
   };
   const onPin = (...[{ target, environment, pin }]: EngineEvents['pin']): void => {

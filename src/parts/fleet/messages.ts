@@ -20,6 +20,8 @@ export const hintMessage = z.object({
   remotes: z.array(word).optional(),
   refs: z.array(z.string().regex(/^refs\/[^\p{Cc} ~^:?*[\\]+$/u)).optional(),
   branch: word.optional(),
+  /** The commits that went live on the sender without CI. */
+  skipped: z.array(commit).readonly().optional(),
 });
 
 const layer = z.object({

@@ -1,4 +1,5 @@
 import { messageOf } from '../../system/errors.js';
+import { ownStatusPrefix, projectOn } from '../../plan/forges.js';
 import type { Move } from '../../plan/moved.js';
 import { pushedOf } from '../../plan/pushed.js';
 import { shortName } from '../../plan/refs.js';
@@ -7,7 +8,7 @@ import { withoutQuotes } from '../../sync/checks/describe.js';
 import type { EnvironmentResult } from '../../sync/run.js';
 import type { Destinations } from './destinations.js';
 import { post } from './post.js';
-import { projectOn, statusRequest, type CommitStatus } from './status-request.js';
+import { statusRequest, type CommitStatus } from './status-request.js';
 import type { AnnouncedFailures } from './announced.js';
 
 export interface StatusContext {
@@ -43,7 +44,7 @@ export async function tellForges(
   );
   const status = {
     isLive,
-    context: `gitroots/${destinations.name}/${key}`,
+    context: `${ownStatusPrefix}${destinations.name}/${key}`,
     description: isLive ? `Live in ${result.name}` : `Not live: ${reasonOf(result)}`,
   };
   for (const layer of [...pushed, ...(cleared ?? [])]) await setStatus(layer, status, destinations, signal);

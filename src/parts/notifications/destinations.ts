@@ -33,7 +33,7 @@ export function readDestinations({ report }: Config): Destinations {
   }
   return {
     name: report?.name ?? hostname(),
-    forges,
+    forges: forges.filter(({ post }) => post),
     chat: url === undefined ? undefined : { url, ca: report?.chat?.ca, deploys: report?.chat?.deploys ?? [] },
   };
 }

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { Failure, messageOf } from '../../system/errors.js';
 import { send, type Reply } from '../../system/http-client.js';
-import { restAskedBy } from './rate-limit.js';
+import { restAskedBy } from '../../system/rate-limit.js';
 
 export interface Post {
   readonly url: string;

@@ -1,5 +1,4 @@
-import { unescape } from 'node:querystring';
-import { isHttp, parseAddress } from '../../plan/address.js';
+import { projectApi, tokenHeader } from '../../plan/forges.js';
 import type { StatusForge } from './destinations.js';
 import type { Post } from './post.js';
 import { oneLine } from './text.js';
@@ -14,31 +13,14 @@ export interface CommitStatus {
   readonly description: string;
 }
 
-/** The segments of a remote's path on this forge, if it is there. */
-export function projectOn(forge: StatusForge, remote: string): string[] | undefined {
-  const [address, home] = [parseAddress(remote), parseAddress(forge.url)];
-  if (!address || !home || ![home.host, forge.remote_host?.toLowerCase()].includes(address.host)) return undefined;
-  let path = address.path;
-  if (isHttp(address) && address.host === home.host) {
-    const base = home.path.replace(/\/*$/, '/');
-    if (address.port !== home.port || !path.startsWith(base)) return undefined;
-    path = path.slice(base.length);
-  }
-  const segments = unescape(path.replace(/(\.git)?\/*$/, ''))
-    .split('/')
-    .filter((segment) => segment !== '');
-  // A module's URL comes from whoever can push, and must not steer our token to another route of the API.
-  const isPlain = segments.every((segment) => !/^\.+$/.test(segment));
-  return isPlain && (forge.forge === 'gitlab' ? segments.length >= 2 : segments.length === 2) ? segments : undefined;
-}
-
 export function statusRequest(forge: StatusForge, project: readonly string[], status: CommitStatus): Post {
-  const home = forge.url.replace(/\/+$/, '');
+  const url = `${projectApi(forge, project)}/statuses/${status.commit}`;
+  const headers = tokenHeader(forge, forge.token);
   const context = oneLine(status.context, 255);
   if (forge.forge === 'gitlab') {
     return {
-      url: `${home}/api/v4/projects/${encodeURIComponent(project.join('/'))}/statuses/${status.commit}`,
-      headers: { 'private-token': forge.token },
+      url,
+      headers,
       // Without `ref`, GitLab picks any branch that has the commit.
       body: {
         state: status.isLive ? 'success' : 'failed',
@@ -50,10 +32,9 @@ export function statusRequest(forge: StatusForge, project: readonly string[], st
     };
   }
   const isGithub = forge.forge === 'github';
-  const api = isGithub ? githubApi(home) : `${home}/api/v1`;
   return {
-    url: `${api}/repos/${project.map(encodeURIComponent).join('/')}/statuses/${status.commit}`,
-    headers: { authorization: `${isGithub ? 'Bearer' : 'token'} ${forge.token}` },
+    url,
+    headers,
     body: {
       state: status.isLive ? 'success' : 'failure',
       context,
@@ -62,9 +43,4 @@ export function statusRequest(forge: StatusForge, project: readonly string[], st
     },
     ca: forge.ca,
   };
-}
-
-function githubApi(home: string): string {
-  const { hostname } = new URL(home);
-  return hostname === 'github.com' || hostname.endsWith('.ghe.com') ? `https://api.${hostname}` : `${home}/api/v3`;
 }

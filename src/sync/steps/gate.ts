@@ -1,5 +1,6 @@
 import { requireSignature } from '../../git/signature.js';
 import { Failure } from '../../system/errors.js';
+import { waitForCi } from '../ci/wait.js';
 import type { JobContext } from '../context.js';
 import { repositoryOf } from '../layers.js';
 import { findRejection, refusersOf } from '../rejections.js';
@@ -10,7 +11,7 @@ import { checkWay } from '../way.js';
 /** Judges a candidate on all that needs no tree. A fault goes before a hold. A dry run gets this far too. */
 export async function gate(candidate: Candidate, context: JobContext): Promise<Verdict> {
   await requireSound(candidate, context);
-  return candidate.job.frozen ?? 'pass';
+  return candidate.job.frozen ?? waitForCi(candidate, context);
 }
 
 async function requireSound(candidate: Candidate, context: JobContext): Promise<void> {

@@ -44,6 +44,8 @@ export interface RepositoryNames {
 export interface Ignored {
   /** Why. */
   readonly ignored: string;
+  /** Set if it says that some CI has ended in this repository, well or badly. */
+  readonly ciEnded?: RepositoryNames;
 }
 
 export function notAPush(event: string | undefined): Ignored {

@@ -1,3 +1,4 @@
+import { ownStatusPrefix } from '../../plan/forges.js';
 import { notAPush, type Forge, type Ignored, type Push } from './forge.js';
 import { fullRef, header, textAt } from './payload.js';
 import { isSigned } from './proof.js';
@@ -24,5 +25,11 @@ export function readGithubEvent(event: string | undefined, payload: unknown): Pu
   if (event === 'workflow_run' && textAt(payload, 'workflow_run', 'conclusion') === 'success') {
     return { repository, refs: [fullRef('branch', textAt(payload, 'workflow_run', 'head_branch'))], fromCi: true };
   }
-  return notAPush(event);
+  return endsCi(event, payload) ? { ...notAPush(event), ciEnded: repository } : notAPush(event);
+}
+
+function endsCi(event: string | undefined, payload: unknown): boolean {
+  if (event === 'status')
+    return textAt(payload, 'state') !== 'pending' && !textAt(payload, 'context')?.startsWith(ownStatusPrefix);
+  return (event === 'check_suite' || event === 'workflow_run') && textAt(payload, 'action') === 'completed';
 }

@@ -37,7 +37,9 @@ export const gitlab: Forge = {
         return { ...about, refs: listAt(payload, 'changes').map((change) => textAt(change, 'ref')) };
       case 'Pipeline Hook': {
         const pipeline = valueAt(payload, 'object_attributes');
-        if (textAt(pipeline, 'status') !== 'success') return notAPush(event);
+        const status = textAt(pipeline, 'status');
+        if (status === 'failed' || status === 'canceled') return { ...notAPush(event), ciEnded: about.repository };
+        if (status !== 'success') return notAPush(event);
         const kind = valueAt(pipeline, 'tag') === true ? 'tag' : 'branch';
         return { ...about, refs: [fullRef(kind, textAt(pipeline, 'ref'))], fromCi: true };
       }

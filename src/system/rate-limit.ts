@@ -1,4 +1,4 @@
-import type { Reply } from '../../system/http-client.js';
+import type { Reply } from './http-client.js';
 
 /** GitHub asks for a minute's rest where it names no time. Its limits last an hour at most. */
 const [usualMs, leastMs, mostMs] = [60_000, 1000, 3_600_000];
