@@ -5,7 +5,7 @@ import { parseUntil } from '../../dist/engine/freezes/until.js';
 import { readStatus } from '../../dist/engine/status.js';
 import { commandGate } from '../support/gates.js';
 import { until } from '../support/scratch.js';
-import { actions, gitroots, makeSite } from '../support/site.js';
+import { actions, makeSite } from '../support/site.js';
 
 const ana = { trigger: 'cli', by: { name: 'ana' } };
 
@@ -104,21 +104,6 @@ test('what has waited goes live by itself when the freeze ends', async (t) => {
   await site.push('main');
   await freeze({ until: '1ms' });
   await until(() => site.read('main/file') === 'four');
-});
-
-test('the commands name the user behind sudo, and sync --strict fails for what is held', async (t) => {
-  const { site, commit } = await twoBranches(t);
-  const sudo = (...args) => gitroots(['--config', site.file, ...args], { env: { SUDO_USER: 'carla' } });
-  t.like(await sudo('freeze', 'main', '--reason', 'disk swap'), {
-    code: 0,
-    stdout: 'plain/main is frozen by carla until "gitroots thaw": disk swap\n',
-  });
-  commit('main', 'three');
-  t.is((await sudo('sync', '--strict')).code, 1);
-  t.is((await sudo('sync', '--strict', '--branch', 'dev')).code, 0);
-  t.like(JSON.parse((await sudo('audit', 'main', '--json')).stdout), [
-    { actor: 'carla', action: 'freeze', target: 'plain', environment: 'main', reason: 'disk swap' },
-  ]);
 });
 
 test('the end of a freeze is a duration, a time, a date, or both', (t) => {

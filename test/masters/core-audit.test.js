@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import test from 'ava';
-import { makeSite } from '../support/site.js';
+import { gitroots, makeSite } from '../support/site.js';
 
 const rollback = { actor: 'ana', action: 'rollback', trigger: 'cli' };
 const push = { actor: 'bo', action: 'sync', trigger: 'webhook' };
@@ -72,4 +72,21 @@ test('a refusal before the first run makes no state_dir', async (t) => {
   const site = makeSite(t, { type: 'plain' });
   await t.throwsAsync(site.sync({ target: 'typo', by: { name: 'ana' } }), { code: 'unknown_target' });
   t.false(existsSync(site.path('state')));
+});
+
+test('the commands name the user behind sudo, and sync --strict fails for what is held', async (t) => {
+  const site = makeSite(t, { type: 'plain' });
+  for (const branch of ['main', 'dev']) site.remote.commit(branch, { file: 'one' });
+  await site.sync();
+  const sudo = (...args) => gitroots(['--config', site.file, ...args], { env: { SUDO_USER: 'carla' } });
+  t.like(await sudo('freeze', 'main', '--reason', 'disk swap'), {
+    code: 0,
+    stdout: 'plain/main is frozen by carla until "gitroots thaw": disk swap\n',
+  });
+  site.remote.commit('main', { file: 'two' });
+  t.is((await sudo('sync', '--strict')).code, 1);
+  t.is((await sudo('sync', '--strict', '--branch', 'dev')).code, 0);
+  t.like(JSON.parse((await sudo('audit', 'main', '--json')).stdout), [
+    { actor: 'carla', action: 'freeze', target: 'plain', environment: 'main', reason: 'disk swap' },
+  ]);
 });
