@@ -1,7 +1,6 @@
 import { EventEmitter, setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import { LRUCache } from 'lru-cache';
-import { maySee, visibleTo } from '../config/actor.js';
+import { visibleTo } from '../config/actor.js';
 import { selectTargets } from '../config/select-targets.js';
 import type { Config } from '../config/schema.js';
 import { Failure, UsageError } from '../system/errors.js';
@@ -12,33 +11,18 @@ import { isValidRef } from '../plan/refs.js';
 import { checkFormat, closeStore } from '../store/index.js';
 import { closeJudge } from '../sync/checks/judge.js';
 import type { RestartGate } from '../sync/context.js';
-import type { Services } from '../sync/contexts.js';
-import { concernsGeneration, isPush } from '../sync/hints.js';
-import { JobList } from '../sync/job-list.js';
 import type { Asker, Hint, Run, Ticket } from '../sync/run.js';
-import { openTarget, protectedGenerations, type Target } from '../sync/target.js';
-import { Activity, type Work } from './activity.js';
-import { Alarm } from './alarm.js';
+import { openTarget, type Target } from '../sync/target.js';
 import { asFlags } from './audit/entry.js';
 import { Trail, syncAttempt, type Attempt } from './audit/trail.js';
-import { carryOut, type Outlets } from './carry-out.js';
 import type { Engine, EngineEvents } from './engine.js';
 import { findEnvironment, type Found } from './find-environment.js';
 import { createFreezer } from './freezes/freezer.js';
-import { Queue, type Request, type Task } from './queue.js';
+import { Lines } from './lines.js';
+import type { Request, Task } from './queue.js';
 import { remotesOf } from './remotes.js';
 import { combineRuns, idSeparator } from './results.js';
-import { Retries } from './retries.js';
-import { findRuns } from './run-log.js';
 import { tidyState } from './tidy.js';
-
-/** What a target's runs share. It outlives a reload. */
-interface Line {
-  readonly queue: Queue;
-  readonly jobs: JobList;
-  readonly alarm: Alarm;
-  readonly retries: Retries;
-}
 
 /** How long a closing engine lets a restart go on. */
 const patienceMs = 10_000;
@@ -48,76 +32,17 @@ export function createEngine(initial: Config): Engine {
   const events = new EventEmitter<EngineEvents>();
   const [stopping, killing] = [new AbortController(), new AbortController()];
   setMaxListeners(0, stopping.signal);
-  const recent = new LRUCache<string, Run>({ maxSize: 10_000, sizeCalculation: (run) => run.environments.length + 10 });
-  const activity = new Activity((work) => events.emit('waiting', work));
   const audit = new Trail(() => config, events);
-  const lines = new Map<string, Line>();
   let config = initial;
   let targets = openTargets(initial, new Map());
   let mirrors = new Mirrors(initial.state_dir);
   let restartGate: RestartGate | undefined;
-
-  function lineOf(name: string): Line {
-    const line = lines.get(name) ?? {
-      queue: new Queue((request, endTurn) => start(name, request, endTurn)),
-      jobs: new JobList(),
-      alarm: new Alarm(() => followUp(name, { trigger: 'retry' })),
-      retries: new Retries((hint) => followUp(name, hint)),
-    };
-    lines.set(name, line);
-    return line;
-  }
-
-  function start(target: string, request: Request, planned: () => void): Promise<void> {
-    const { queue, jobs, alarm, retries } = lineOf(target);
-    const services: Services = {
-      current: () => ({ config, mirrors, restartGate, target: targets.get(target) }),
-      jobs,
-      stopping: stopping.signal,
-      killing: killing.signal,
-      begin: (doing) => activity.begin(target, request.id, doing),
-      progress: (step, done, total) => events.emit('progress', { target, step, done, total }),
-      planned,
-      request: (hint) => followUp(target, hint),
-    };
-    const outlets: Outlets = {
-      target,
-      publish(run, isNews) {
-        retries.follow(run);
-        publish(request, run, isNews);
-      },
-      onPin: (environment, pin) => events.emit('pin', { target, environment, pin }),
-      wake: (at) => alarm.set(at),
-      isBusy: () => queue.hasNewer(request),
-      trouble: (error) => stopping.signal.aborted || events.emit('trouble', error),
-    };
-    return carryOut(request, services, outlets);
-  }
-
-  function publish(request: Request, run: Run, isNews: boolean): void {
-    recent.set(run.id, run);
-    request.finish(run);
-    try {
-      if (isNews) events.emit('run', run);
-    } catch (error) {
-      events.emit('trouble', error);
-    }
-  }
-
-  function addHint(name: string, hint: Hint): Request {
-    const { queue, jobs } = lineOf(name);
-    const target = targets.get(name);
-    if (isPush(hint)) jobs.notePush();
-    const live = target ? protectedGenerations(target) : [];
-    return queue.addHint(
-      hint,
-      live.some((generation) => concernsGeneration(hint, generation)),
-    );
-  }
-
-  function followUp(name: string, hint: Hint): void {
-    if (targets.has(name) && !stopping.signal.aborted) addHint(name, hint);
-  }
+  const lines = new Lines({
+    events,
+    stopping: stopping.signal,
+    killing: killing.signal,
+    current: (target) => ({ config, mirrors, restartGate, target: targets.get(target) }),
+  });
 
   /** The targets that a request is for. */
   function select({ target, by, remotes }: Hint): string[] {
@@ -135,7 +60,7 @@ export function createEngine(initial: Config): Engine {
 
   function askFor(task: Task, asker: Asker): Ticket {
     return ask(select(asker), (target) => {
-      const request = lineOf(target).queue.addTask(task, asker.trigger);
+      const request = lines.addTask(target, task, asker.trigger);
       if (task.type === 'verify' && task.repair)
         audit.note(asker, { action: 'verify', target, details: '--repair', run: request.id });
       return request;
@@ -148,7 +73,7 @@ export function createEngine(initial: Config): Engine {
       findEnvironment(visibleTo(config, asker.by), name, asker.target),
     );
     const attempt = { ...what, target: found.target, environment: found.environment };
-    const request = lineOf(found.target).queue.addTask(taskOf(found), asker.trigger);
+    const request = lines.addTask(found.target, taskOf(found), asker.trigger);
     audit.note(asker, { ...attempt, run: request.id });
     const run = await request.done;
     return audit.refusing(asker, attempt, () => {
@@ -159,7 +84,7 @@ export function createEngine(initial: Config): Engine {
 
   function sync(hint: Hint, names: readonly string[], attempt?: Attempt): Ticket {
     const ticket = ask(names, (target) => {
-      const request = addHint(target, hint);
+      const request = lines.addHint(target, hint);
       if (attempt) audit.note(hint, { ...attempt, target, run: request.id });
       return request;
     });
@@ -177,7 +102,7 @@ export function createEngine(initial: Config): Engine {
       events,
       stopping: stopping.signal,
       sync: (hint) => sync(hint, select(hint)).done,
-      expectEnds: (target, ends) => lineOf(target).retries.expectEnds(ends),
+      expectEnds: (target, ends) => lines.of(target).retries.expectEnds(ends),
     }),
     get config() {
       return config;
@@ -193,25 +118,10 @@ export function createEngine(initial: Config): Engine {
       return sync(hint, names, attempt);
     },
     findRun(id, by) {
-      const ids = id.split(idSeparator, 100);
-      const isPending = (one: string): boolean =>
-        !recent.has(one) && [...lines].some(([name, { queue }]) => maySee(by, name) && queue.has(one));
-      const ended = ids.filter((one) => !isPending(one));
       const homes = [...targets.values()].map(({ store }) => store);
-      const logged = findRuns(homes, new Set(ended.filter((one) => !recent.has(one))));
-      const shares = ended.flatMap((one) => recent.get(one) ?? logged.get(one) ?? []);
-      if (shares.length < ended.length || shares.some((run) => !run.targets.every((name) => maySee(by, name))))
-        return undefined;
-      return ended.length < ids.length ? 'pending' : combineRuns(shares);
+      return lines.findRun(id, homes, by);
     },
-    work() {
-      const queued = [...lines].flatMap(([target, { queue }]) =>
-        queue.waiting().map(({ id, requestedAt }): Work => {
-          return { target, run: id, state: 'queued', step: 'queue', waiting_for: 'an earlier run', since: requestedAt };
-        }),
-      );
-      return [...activity.list(), ...queued];
-    },
+    work: () => lines.work(),
     remotes: () => [...new Set([...targets.values()].flatMap(remotesOf))],
     verify: (options) => askFor({ type: 'verify', ...options }, options),
     async tidy() {
@@ -247,8 +157,7 @@ export function createEngine(initial: Config): Engine {
       const reason = new Failure('stopped', 'gitroots was stopped. The next run finishes the work.');
       stopping.abort(reason);
       const patience = setTimeout(() => killing.abort(reason), patienceMs);
-      await Promise.all([...lines.values()].map(({ queue }) => queue.idle()));
-      for (const { alarm, retries } of lines.values()) for (const timer of [alarm, retries]) timer.clear();
+      await lines.drain();
       clearTimeout(patience);
       audit.flush();
       mirrors.close();
