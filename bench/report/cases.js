@@ -44,6 +44,9 @@ const cases = {
   version: ['gitroots --version', 'ms'],
   status: ['gitroots status', 'ms'],
   minion: ['push until the minion has it', 'ms'],
+  minionBranch: ['new branch until the minion has it', 'ms'],
+  highstate: ['highstate', 'ms'],
+  heldHighstate: ['highstate with gitroots.apply', 'ms'],
   idleCpu: ['idle CPU, of one core', '%'],
 };
 
@@ -63,6 +66,8 @@ export const toolLabels = {
   clone: 'clones',
   g10k: 'g10k',
   r10k: 'r10k',
+  listed: 'listed roots',
   gitfs: 'gitfs',
+  gitcli: 'gitfs with gitcli',
   node: 'node -e 0',
 };

@@ -46,6 +46,10 @@ export function targetsOf(name, results) {
     hotfix: hotfixCases.map((key) => within(key, 2, 'alone', 'its time alone')),
     checks: ['salt', 'puppet'].flatMap((type) => [adds(`checkedPush:${type}`, 50), adds(`checkedMany:${type}`, 5000)]),
     commands: [within('version', 2.5, 'node', 'node -e 0')],
+    salt: ['gitfs', 'gitcli'].flatMap((tool) => [
+      beats('minionBranch', 2, tool),
+      ...['minion', 'highstate', 'idleCpu'].map((key) => within(key, 1, tool, `that of ${tool}`)),
+    ]),
     burst: [atMost('refused', 0), atMost('p99', 100)],
   };
   return targets[name] ?? [];

@@ -51,7 +51,8 @@ test('each scenario runs at a tiny size, and two runs merge into one page and ch
   for (const figures of [results.ssh.cases.pushTuned, results.https.cases.push])
     t.deepEqual(measured(figures), ['fetch', 'g10k', 'gitroots', 'r10k']);
   t.deepEqual(measured(results.modules.cases.firstTuned), ['g10k', 'gitroots', 'r10k']);
-  t.deepEqual(measured(results.salt.cases.minion), ['gitfs', 'gitroots']);
+  for (const key of ['minion', 'minionBranch', 'highstate'])
+    t.deepEqual(measured(results.salt.cases[key]), ['gitcli', 'gitfs', 'gitroots', 'listed']);
   t.deepEqual(results.wide.cases.push.g10k, { absent: 'not run' });
   t.is(results.standard.cases.written.gitroots.value, 0);
   t.deepEqual(measured(results.hotfix.cases['hotfix:restart']), ['alone', 'gitroots']);
