@@ -69,7 +69,10 @@ function highstateFiles() {
   const top = (name) => `'{{ saltenv }}':\n  '*': ['${name}']\n`;
   const state = (name, how) => `{{ opts.cachedir }}/out/${name}:\n  ${how}\n`;
   const apps = Array.from({ length: 30 }, (_, at) => [
-    [`states/app/${at}.sls`, state(at, `file.managed: [source: "salt://app/${at}.j2", template: jinja, makedirs: true]`)],
+    [
+      `states/app/${at}.sls`,
+      state(at, `file.managed: [source: "salt://app/${at}.j2", template: jinja, makedirs: true]`),
+    ],
     [`states/app/${at}.j2`, `${at} {{ pillar.word }}\n`],
   ]);
   return {

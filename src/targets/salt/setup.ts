@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { SaltTarget } from '../../config/sections/salt.js';
 import { run } from '../finding.js';
 import type { Setup } from '../setup.js';
@@ -5,6 +6,7 @@ import { builtInTemplate, loadTemplate } from '../template.js';
 import { checkSaltMaster } from './doctor/master.js';
 import { checkSaltTarget } from './doctor/target.js';
 import { checkTopFiles } from './doctor/top-files.js';
+import { healthCommand } from './health.js';
 import { takeover } from './takeover/index.js';
 
 export const setup: Setup<SaltTarget> = {
@@ -17,7 +19,10 @@ export const setup: Setup<SaltTarget> = {
     return [...(await run(() => checkSaltTarget(target))), ...(await run(() => checkTopFiles(target)))];
   },
 
-  firstTarget: (remote) => loadTemplate(builtInTemplate('init/salt.yaml.hbs')).render({ remote }),
+  firstTarget(remote, root) {
+    const health = healthCommand(join(root, 'etc/salt/master')) ?? false;
+    return loadTemplate(builtInTemplate('init/salt.yaml.hbs')).render({ remote, health });
+  },
 
   takeover,
 };

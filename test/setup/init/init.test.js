@@ -118,3 +118,18 @@ test("Puppet's paths follow the layout that is installed, and its puppet.conf", 
     flush: { url: 'https://c:8140', cert: '/etc/puppetlabs/puppet/tls/certs/c.pem' },
   });
 });
+
+test("a Salt target gets pillar targeting, a health check at the master's own address, and the backend to uncomment", async (t) => {
+  const first = async (master) => {
+    const root = scratch(t);
+    writeFiles(root, { 'etc/salt/master': master });
+    const { config } = await init({ type: 'salt', remote, file: join(root, 'g.yaml'), root });
+    return { ...config.targets.salt, text: readFileSync(join(root, 'g.yaml'), 'utf8') };
+  };
+  const usual = await first('');
+  t.like(usual, { pillar_targeting: true, backend: false });
+  t.regex(usual.text, /^ {4}# backend: true$/m);
+  t.deepEqual(usual.health.slice(-3), ['ping-salt', '127.0.0.1', '4506']);
+  t.deepEqual((await first('interface: 127.0.0.7\nret_port: 14506')).health.slice(-2), ['127.0.0.7', '14506']);
+  t.is((await first('transport: tcp')).health, undefined);
+});
