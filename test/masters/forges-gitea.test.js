@@ -12,9 +12,13 @@ import { makeSite } from '../support/site.js';
 const run = promisify(execFile);
 const nobody = 65534;
 
+let gitea, stopGitea;
+test.before(async () => void (gitea = await startGitea()));
+test.after.always(() => stopGitea?.());
+
 /** A real Gitea with one user. It refuses to run as root. */
-async function startGitea(t) {
-  const home = scratch(t);
+async function startGitea() {
+  const home = scratch();
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   writeFiles(home, {
@@ -42,20 +46,20 @@ ENABLED = false
   const program = join(process.env.GITROOTS_TOOLS, 'gitea/bin/gitea');
   const options = { cwd: home, uid: nobody, gid: nobody, env: { HOME: home, USER: 'nobody', PATH: '/usr/bin:/bin' } };
   const config = ['--config', join(home, 'app.ini')];
-  const gitea = (words) => run(program, [...config, ...words.split(' ')], options);
-  await gitea('migrate');
-  await gitea(
+  const command = (words) => run(program, [...config, ...words.split(' ')], options);
+  await command('migrate');
+  await command(
     'admin user create --username ops --password a-password --email ops@example.com --must-change-password=false',
   );
   const newToken = async (name, scopes) =>
-    (await gitea(`admin user generate-access-token --raw -u ops -t ${name} --scopes ${scopes}`)).stdout
+    (await command(`admin user generate-access-token --raw -u ops -t ${name} --scopes ${scopes}`)).stdout
       .trim()
       .split('\n')
       .at(-1);
   const [admin, token] = [await newToken('tests', 'all'), await newToken('gitroots', 'write:repository')];
 
   const server = spawn(program, [...config, 'web'], { ...options, stdio: 'ignore' });
-  t.teardown(() => server.kill('SIGKILL') && once(server, 'exit'));
+  stopGitea = () => server.kill('SIGKILL') && once(server, 'exit');
   async function api(path, body) {
     const headers = { authorization: `token ${admin}`, 'content-type': 'application/json' };
     const answer = await fetch(`${url}/api/v1${path}`, {
@@ -66,11 +70,10 @@ ENABLED = false
     return answer.json();
   }
   await until(() => api('/version'), 'Gitea to start', 180);
-  return { url, api, token, newToken, pushUrl: `http://ops:${admin}@127.0.0.1:${port}/ops/salt.git` };
+  return { url, api, token, newToken, pushUrl: (name) => `http://ops:${admin}@127.0.0.1:${port}/ops/${name}.git` };
 }
 
 test('a real Gitea delivers pushes and deletions, and shows whether each commit went live', async (t) => {
-  const gitea = await startGitea(t);
   await gitea.api('/user/repos', { name: 'salt', private: true, default_branch: 'main' });
   const site = makeSite(t, {
     target: {
@@ -84,7 +87,7 @@ test('a real Gitea delivers pushes and deletions, and shows whether each commit 
   });
   const clone = site.remote;
   const push = (refspec) =>
-    run('git', ['push', gitea.pushUrl, refspec], { cwd: clone.path, env: { ...process.env, ...gitEnv } });
+    run('git', ['push', gitea.pushUrl('salt'), refspec], { cwd: clone.path, env: { ...process.env, ...gitEnv } });
   const statusOf = (commit) =>
     until(async () => (await gitea.api(`/repos/ops/salt/commits/${commit}/status`)).statuses?.[0]);
   const addHook = (content_type, branch_filter) =>
@@ -130,11 +133,10 @@ test('a real Gitea delivers pushes and deletions, and shows whether each commit 
 });
 
 test('a real Gitea holds a commit that is pending or red, and lets it go live when it is green', async (t) => {
-  const gitea = await startGitea(t);
-  await gitea.api('/user/repos', { name: 'salt', private: true, default_branch: 'main' });
+  await gitea.api('/user/repos', { name: 'gated', private: true, default_branch: 'main' });
   const token = await gitea.newToken('reader', 'read:repository');
   const site = makeSite(t, {
-    target: { sources: [{ remote: `${gitea.url}/ops/salt.git` }], wait_for_ci: true },
+    target: { sources: [{ remote: `${gitea.url}/ops/gated.git` }], wait_for_ci: true },
     top: {
       credentials: [{ url: gitea.url, user: 'ops', token }],
       report: { commit_status: { forge: 'gitea', url: gitea.url, token, post: false } },
@@ -143,11 +145,14 @@ test('a real Gitea holds a commit that is pending or red, and lets it go live wh
   });
   async function push(text) {
     const commit = site.remote.commit('main', { 'states/a.sls': text });
-    await run('git', ['push', gitea.pushUrl, 'main'], { cwd: site.remote.path, env: { ...process.env, ...gitEnv } });
+    await run('git', ['push', gitea.pushUrl('gated'), 'main'], {
+      cwd: site.remote.path,
+      env: { ...process.env, ...gitEnv },
+    });
     return commit;
   }
   const setStatus = (commit, state, context = 'tests') =>
-    gitea.api(`/repos/ops/salt/statuses/${commit}`, { state, context, target_url: 'https://ci.example.com/7' });
+    gitea.api(`/repos/ops/gated/statuses/${commit}`, { state, context, target_url: 'https://ci.example.com/7' });
   const heldFor = (pattern) =>
     until(async () => {
       const [base] = (await daemon.get('/status')).body.environments;
@@ -155,7 +160,7 @@ test('a real Gitea holds a commit that is pending or red, and lets it go live wh
     });
   const isLive = (text) => until(() => site.read('base/states/a.sls') === text);
   const addHook = (event) =>
-    gitea.api('/repos/ops/salt/hooks', {
+    gitea.api('/repos/ops/gated/hooks', {
       type: 'gitea',
       active: true,
       events: [event],
@@ -168,7 +173,7 @@ test('a real Gitea holds a commit that is pending or red, and lets it go live wh
 
   // No hook tells of statuses yet, so the daemon has to ask by itself.
   const two = await push('two');
-  t.like(await heldFor(/No CI has run/), { waiting: two, url: `${gitea.url}/ops/salt/commit/${two}` });
+  t.like(await heldFor(/No CI has run/), { waiting: two, url: `${gitea.url}/ops/gated/commit/${two}` });
   await setStatus(two, 'pending');
   t.like(await heldFor(/has not finished: tests/), { code: 'waiting_for_ci', url: 'https://ci.example.com/7' });
 
@@ -177,7 +182,7 @@ test('a real Gitea holds a commit that is pending or red, and lets it go live wh
   t.like(await heldFor(/has failed: tests/), { code: 'ci_failed', waiting: two });
   await until(async () => /A CI run has ended/.test((await daemon.get('/status')).text));
   const page = (await daemon.get('/', { headers: { accept: 'text/html' } })).text;
-  t.true(page.includes(`The CI of ${two.slice(0, 12)} in salt has failed: tests.`));
+  t.true(page.includes(`The CI of ${two.slice(0, 12)} in gated has failed: tests.`));
   t.is(site.read('base/states/a.sls'), 'one');
   await setStatus(two, 'failure', 'gitroots/master2/salt/base');
   await setStatus(two, 'success');
@@ -191,7 +196,7 @@ test('a real Gitea holds a commit that is pending or red, and lets it go live wh
   await heldFor(/has failed: (a, z|z, a)\./);
   t.is((await daemon.post('/sync?skip_ci=true', undefined, { token: 'token-of-the-ci' })).status, 403);
   const skipped = await site.cli('sync', '--server', daemon.url, '--branch', 'main', '--skip-ci', '--strict');
-  t.like(skipped, { code: 0, stderr: `warning: salt/base: CI is skipped for ${three.slice(0, 12)} in salt.\n` });
+  t.like(skipped, { code: 0, stderr: `warning: salt/base: CI is skipped for ${three.slice(0, 12)} in gated.\n` });
   t.is(site.read('base/states/a.sls'), 'three');
   t.like((await daemon.get('/audit')).body, [{ details: '--skip-ci --branch main' }, { refused: 'forbidden' }]);
   t.notRegex(daemon.stderr(), /Commit status not set/);

@@ -80,6 +80,16 @@ test('in a stream of pushes, the newest tip that has passed goes live, unless it
   t.is(has(), 'three');
 });
 
+test('what was rolled back does not return while the tip waits', async (t) => {
+  const { forge, site, commit, has } = await gatedSite(t);
+  const engine = await site.engine();
+  forge.job(commit('two'), 'success');
+  await look(site);
+  await engine.rollback('base', ana);
+  commit('three');
+  t.deepEqual([actions(await engine.unpin('base', ana)), has()], [{ base: 'held:waiting_for_ci' }, 'one']);
+});
+
 test('--skip-ci is for one commit, even if another is pushed meanwhile, and is audited', async (t) => {
   const { forge, site, commit, has } = await gatedSite(t);
   const engine = await site.engine();

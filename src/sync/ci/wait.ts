@@ -56,7 +56,7 @@ export async function waitForCi({ job, layers: all }: Candidate, context: Contex
 function withTip(tips: readonly Tip[], layers: readonly LayerInfo[], history: readonly LayerInfo[][]): Tip[] {
   const lastLive = tips.findLastIndex((tip) => history.some((entry) => sameContent(entry, tip.layers)));
   const waiting = tips.slice(lastLive + 1);
-  const known = waiting.find((tip) => sameContent(tip.layers, layers));
+  const known = tips.find((tip) => sameContent(tip.layers, layers));
   // A full line keeps its oldest, as those finish first.
   return [...waiting.filter((tip) => tip !== known).slice(0, mostTips - 1), known ?? { layers, seenAt: Date.now() }];
 }
