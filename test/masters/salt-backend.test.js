@@ -5,7 +5,7 @@ import test from 'ava';
 import { healthCommand } from '../../dist/targets/salt/health.js';
 import { readTree, until, writeFiles } from '../support/scratch.js';
 import { makeSite } from '../support/site.js';
-import { makeSalt } from './support/salt.js';
+import { makeSalt, runSalt } from './support/salt.js';
 
 // `backend: true` on each supported Salt. The master is not root, and has another backend and another ext_pillar.
 
@@ -153,6 +153,8 @@ for (const [series, release] of Object.entries({ 3008: 'salt', 3007: 'salt-3007'
       () => deploy('five'),
     );
     t.deepEqual([failed, files], [[], written('four')]);
+    const absent = ['-c', salt.configDir, '--retcode-passthrough', 'gitroots.apply', 'absent'];
+    t.like(await runSalt('salt-call', absent, { release }), { code: 1 });
 
     rmSync(site.path('out'), { recursive: true });
     await job('schedule.add', ['held'], { function: 'gitroots.apply', seconds: 86400, run_on_start: true });

@@ -18,6 +18,8 @@ __opts__: dict[str, Any]
 __grains__: dict[str, Any]
 __pillar__: dict[str, Any]
 __salt__: dict[str, Any]
+__context__: dict[str, Any]
+__proxy__: dict[str, Any]
 
 __outputter__ = {"apply": "highstate"}
 
@@ -50,19 +52,24 @@ def apply(mods: Any = None, **kwargs: Any) -> Any:
 
     if not __salt__["state.running"]():
         _move_caches(saltenv)
-    if is_highstate and __opts__["autoload_dynamic_modules"]:
-        _sync_modules(saltenv)
-    # Salt would make `base~…` the pillarenv too, and other ext_pillars do not know that name.
-    if __opts__["pillarenv_from_saltenv"] and not kwargs.get("pillarenv"):
-        kwargs["pillarenv"] = saltenv.partition("~")[0]
+    opts = {**__opts__, "grains": dict(__grains__), "pillar": dict(__pillar__)}
+    if is_highstate and opts["autoload_dynamic_modules"]:
+        synced = __salt__["saltutil.sync_all"](saltenv, refresh=False)
+        if any(synced.values()):
+            __salt__["saltutil.refresh_modules"]()
+        if synced["grains"]:
+            opts["grains"] = salt.loader.grains(opts)
     # salt-call would use the pillar that it got at its start.
-    if __opts__.get("__cli") == "salt-call":
-        pillar = salt.pillar.get_pillar(
-            __opts__, dict(__grains__), __opts__["id"], saltenv, pillarenv=__opts__["pillarenv"]
-        ).compile_pillar()
-        __pillar__.clear()
-        __pillar__.update(pillar)
-    return __salt__["state.sls"](_expand(mods, saltenv), **{**kwargs, "saltenv": saltenv})
+    if opts.get("__cli") == "salt-call":
+        source = salt.pillar.get_pillar(opts, opts["grains"], opts["id"], saltenv, pillarenv=opts["pillarenv"])
+        opts["pillar"] = source.compile_pillar()
+    # Salt would make `base~…` the pillarenv too, and other ext_pillars do not know that name.
+    if opts["pillarenv_from_saltenv"] and not kwargs.get("pillarenv"):
+        kwargs["pillarenv"] = saltenv.partition("~")[0]
+
+    # Functions keep the grains and the pillar that they were loaded with.
+    functions = salt.loader.minion_mods(opts, context=__context__, utils=salt.loader.utils(opts), proxy=__proxy__)
+    return functions["state.sls"](_expand(mods, saltenv), **{**kwargs, "saltenv": saltenv})
 
 
 def _saltenv(kwargs: dict[str, Any]) -> str:
@@ -102,15 +109,6 @@ def _expand(mods: Any, saltenv: str) -> list[str]:
     patterns = [str(pattern) for pattern in salt.utils.args.split_input(str(mods) if isinstance(mods, int) else mods)]
     states = __salt__["cp.list_states"](saltenv) if any(glob.escape(one) != one for one in patterns) else []
     return [sls for pattern in patterns for sls in fnmatch.filter(states, pattern) or [pattern]]
-
-
-def _sync_modules(saltenv: str) -> None:
-    """What a highstate does before it renders."""
-    synced = __salt__["saltutil.sync_all"](saltenv, refresh=False)
-    if synced["grains"]:
-        __opts__["grains"] = salt.loader.grains(__opts__)
-    if any(synced.values()):
-        __salt__["saltutil.refresh_modules"]()
 
 
 def _move_caches(saltenv: str) -> None:
