@@ -1,4 +1,6 @@
-import { countDrift, type Run } from '../../sync/run.js';
+import { describeMove } from '../../plan/moved.js';
+import { countDrift, type EnvironmentResult, type Run } from '../../sync/run.js';
+import { idOf, linkTo, messageView, short } from './text.js';
 
 /** A first sync may create thousands. */
 const shownLines = 30;
@@ -9,14 +11,15 @@ export function runView(run: Run): object {
   const sum = steps.reduce((total, [, ms]) => total + ms, 0) || 1;
   let before = 0;
   const lines = [
-    ...run.errors.map(({ message }) => ({ tone: 'bad', text: message })),
-    ...run.warnings.map(({ message }) => ({ tone: 'warn', text: message })),
+    ...run.errors.map((error) => messageView('bad', error)),
+    ...run.warnings.map((warning) => messageView('warn', warning)),
     ...run.environments
       .filter(({ action }) => action !== 'unchanged' && action !== 'failed')
-      .map(({ name, action, commit }) => ({ tone: 'plain', text: `${name} ${action} ${commit?.slice(0, 8) ?? ''}` })),
+      .map(resultLine),
   ];
   return {
-    id: run.id,
+    id: idOf(run.id),
+    run: run.id,
     tone: run.ok ? 'good' : 'bad',
     result: run.ok ? 'ok' : 'failed',
     at: run.finished_at,
@@ -33,6 +36,12 @@ export function runView(run: Run): object {
     lines: lines.slice(0, shownLines),
     more: Math.max(0, lines.length - shownLines),
   };
+}
+
+/** Its link is the way to the page of an environment that has been removed. */
+function resultLine({ target, name, branch, action, commit, moved = [], rolled_back }: EnvironmentResult): object {
+  const what = action === 'created' || moved.length === 0 ? short(commit) : moved.map(describeMove).join(', ');
+  return { name, href: linkTo(target, name, { branch }), head: `${rolled_back ? 'rolled back' : action} ${what}` };
 }
 
 function summary(run: Run): string {
