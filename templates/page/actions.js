@@ -3,7 +3,13 @@
 
 const dialog = document.getElementById('confirm');
 const [form, fields] = ['form', 'fieldset'].map((name) => dialog.querySelector(name));
-const [question, consequences, outcome, cancel, proceed] = ['question', 'consequences', 'outcome', 'cancel', 'proceed'].map((id) => document.getElementById(id));
+const [question, consequences, outcome, cancel, proceed] = [
+  'question',
+  'consequences',
+  'outcome',
+  'cancel',
+  'proceed',
+].map((id) => document.getElementById(id));
 let asked;
 
 function ask(button) {
@@ -41,10 +47,16 @@ async function post(route, parameters) {
   if (freezes) return ['good', 'It is frozen.', false];
   const news = environments.filter(({ action }) => action !== 'unchanged' && action !== 'failed');
   const lines = [...errors, ...warnings, ...news].map(
-    (one) => one.message ?? `${one.target}/${one.name}: ${one.action} ${one.commit?.slice(0, 8) ?? ''}`,
+    (one) =>
+      one.message ??
+      `${one.target}/${one.name}: ${one.rolled_back ? 'rolled back to' : one.action} ${one.commit?.slice(0, 8) ?? ''}`,
   );
   const needsLook = warnings.length > 0 || news.some(({ action }) => action === 'held');
-  return [response.ok ? (needsLook ? 'warn' : 'good') : 'bad', lines.join('\n') || 'Done. No environment changed.', false];
+  return [
+    response.ok ? (needsLook ? 'warn' : 'good') : 'bad',
+    lines.join('\n') || 'Done. No environment changed.',
+    false,
+  ];
 }
 
 function showOutcome(tone, text, isOpen) {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { createServer } from 'node:http';
+import { createServer, request as send } from 'node:http';
 import test from 'ava';
 import { chromium } from 'playwright-core';
 import { startDaemon } from '../support/daemon.js';
@@ -132,7 +132,6 @@ test.serial('nothing scrolls sideways on a phone, and the colours follow the sys
   t.deepEqual(backgrounds, ['rgb(245, 246, 244)', 'rgb(17, 21, 19)']);
 });
 
-
 const tokens = [
   { name: 'maria', role: 'admin', token: 'token-of-maria' },
   { name: 'ci', role: 'sync', token: 'token-of-the-pipeline' },
@@ -176,34 +175,37 @@ async function confirm(page) {
   return outcome;
 }
 
-test.serial('the header and the tab say so when the token has changed or the daemon has gone, however far down', async (t) => {
-  const own = await ownSite(t, {}, (s) => addBranches(s, 12));
-  const phone = { viewport: { width: 360, height: 500 } };
-  const pages = [await own.open('', as('token-of-maria', phone)), await own.open('?environment=main', phone)];
-  const icon = (page) => page.locator('link[rel=icon]').getAttribute('href');
-  async function turnsTo(page, text, why, change) {
-    await verdictIs(page, 'In sync');
-    const green = await icon(page);
-    await page.locator('footer').scrollIntoViewIfNeeded();
-    await change();
-    await verdictIs(page, text);
-    t.true((await page.title()).startsWith(`${text} · `));
-    t.not(await icon(page), green);
-    t.regex(await page.getByRole('alert').innerText(), why);
-    t.true(await page.evaluate(() => scrollY > 500));
-    for (const id of ['#verdict', '#offline']) t.true((await page.locator(id).boundingBox()).y > 0);
-  }
-  await turnsTo(pages[0], 'Signed out', /no longer takes your token/, () =>
-    own.configure({}, { api: { token: daemon.token }, listen: new URL(own.daemon.url).host }),
-  );
-  await own.daemon.stop();
-  const again = await startDaemon(t, own);
-  await pages[1].reload();
-  await turnsTo(pages[1], 'No contact', /No word from the daemon/, () => again.stop());
-  await startDaemon(t, own);
-  await verdictIs(pages[1], 'In sync');
-  t.true(await pages[1].locator('#offline').isHidden());
-});
+test.serial(
+  'the header and the tab say so when the token has changed or the daemon has gone, however far down',
+  async (t) => {
+    const own = await ownSite(t, {}, (s) => addBranches(s, 12));
+    const phone = { viewport: { width: 360, height: 500 } };
+    const pages = [await own.open('', as('token-of-maria', phone)), await own.open('?environment=main', phone)];
+    const icon = (page) => page.locator('link[rel=icon]').getAttribute('href');
+    async function turnsTo(page, text, why, change) {
+      await verdictIs(page, 'In sync');
+      const green = await icon(page);
+      await page.locator('footer').scrollIntoViewIfNeeded();
+      await change();
+      await verdictIs(page, text);
+      t.true((await page.title()).startsWith(`${text} · `));
+      t.not(await icon(page), green);
+      t.regex(await page.getByRole('alert').innerText(), why);
+      t.true(await page.evaluate(() => scrollY > 500));
+      for (const id of ['#verdict', '#offline']) t.true((await page.locator(id).boundingBox()).y > 0);
+    }
+    await turnsTo(pages[0], 'Signed out', /no longer takes your token/, () =>
+      own.configure({}, { api: { token: daemon.token }, listen: new URL(own.daemon.url).host }),
+    );
+    await own.daemon.stop();
+    const again = await startDaemon(t, own);
+    await pages[1].reload();
+    await turnsTo(pages[1], 'No contact', /No word from the daemon/, () => again.stop());
+    await startDaemon(t, own);
+    await verdictIs(pages[1], 'In sync');
+    t.true(await pages[1].locator('#offline').isHidden());
+  },
+);
 
 test.serial('while the remote hangs, the page says what is running and queued, and since when', async (t) => {
   let gate;
@@ -228,39 +230,46 @@ test.serial('while the remote hangs, the page says what is running and queued, a
   t.is(await row(page, 'Two').count(), 1);
 });
 
-test.serial('after a rollback and a push, the row has the commit that waits, who pinned it, and how to unpin', async (t) => {
-  const own = await ownSite(t);
-  await own.deploy('main', 'Two');
-  await own.daemon.post('/rollback', { environment: 'main' }, { token: 'token-of-maria' });
-  const three = await own.deploy('main', 'Three');
-  const page = await own.open();
-  await verdictIs(page, 'Pinned');
-  t.is(await page.locator('.not-live').innerText(), `Waiting: ${three} Three by Ada`);
-  t.regex(await page.locator('.pin').innerText(), /^Pinned by maria .* gitroots unpin main$/);
-  t.regex((await own.cli('status')).stdout, new RegExp(`Not live: .* → ${three} Three \\(Ada\\)`));
-});
+test.serial(
+  'after a rollback and a push, the row has the commit that waits, who pinned it, and how to unpin',
+  async (t) => {
+    const own = await ownSite(t);
+    await own.deploy('main', 'Two');
+    await own.daemon.post('/rollback', { environment: 'main' }, { token: 'token-of-maria' });
+    const three = await own.deploy('main', 'Three');
+    const page = await own.open();
+    await verdictIs(page, 'Pinned');
+    t.is(await page.locator('.not-live').innerText(), `Waiting: ${three} Three by Ada`);
+    t.regex(await page.locator('.pin').innerText(), /^Pinned by maria .* gitroots unpin main$/);
+    t.regex((await own.cli('status')).stdout, new RegExp(`Not live: .* → ${three} Three \\(Ada\\)`));
+  },
+);
 
-test.serial("a bad push to a second source shows that commit and its author, and the end of the validator's output", async (t) => {
-  const script = 'test ! -e pillar/bad || { seq -f "checked %g" 60; printf "\\033[1;31mError: no\\033[0m\\n"; false; }';
-  let pillar;
-  const own = await ownSite(t, {}, (s) => {
-    pillar = s.addRemote('pillar');
-    pillar.commit('main', { good: '' });
-    const sources = [{ remote: s.remote.path }, { name: 'pillar', remote: pillar.path, mount: 'pillar' }];
-    s.configure({ sources, validate: [['sh', '-c', script]] });
-  });
-  const bad = await own.deploy('main', 'Rotate the keys', { bad: '' }, { remote: pillar, author: 'Grace' });
-  for (const query of ['', '?environment=main']) {
-    const page = await own.open(query);
-    t.is(await page.locator('.not-live').innerText(), `Not live: pillar ${bad} Rotate the keys by Grace`);
-    t.regex(await page.locator('.message').first().innerText(), new RegExp(`^pillar ${bad}\\w+ is not live`));
-    const box = page.locator('.output').first();
-    t.regex(await box.innerText(), /checked 60\nError: no$/);
-    const [outer, inner] = [await box.boundingBox(), await box.locator('pre').boundingBox()];
-    t.true(inner.y < outer.y, 'the start is scrolled away');
-    t.true(Math.abs(inner.y + inner.height - outer.y - outer.height) < 1, 'the end is in view');
-  }
-});
+test.serial(
+  "a bad push to a second source shows that commit and its author, and the end of the validator's output",
+  async (t) => {
+    const script =
+      'test ! -e pillar/bad || { seq -f "checked %g" 60; printf "\\033[1;31mError: no\\033[0m\\n"; false; }';
+    let pillar;
+    const own = await ownSite(t, {}, (s) => {
+      pillar = s.addRemote('pillar');
+      pillar.commit('main', { good: '' });
+      const sources = [{ remote: s.remote.path }, { name: 'pillar', remote: pillar.path, mount: 'pillar' }];
+      s.configure({ sources, validate: [['sh', '-c', script]] });
+    });
+    const bad = await own.deploy('main', 'Rotate the keys', { bad: '' }, { remote: pillar, author: 'Grace' });
+    for (const query of ['', '?environment=main']) {
+      const page = await own.open(query);
+      t.is(await page.locator('.not-live').innerText(), `Not live: pillar ${bad} Rotate the keys by Grace`);
+      t.regex(await page.locator('.message').first().innerText(), new RegExp(`^pillar ${bad}\\w+ is not live`));
+      const box = page.locator('.output').first();
+      t.regex(await box.innerText(), /checked 60\nError: no$/);
+      const [outer, inner] = [await box.boundingBox(), await box.locator('pre').boundingBox()];
+      t.true(inner.y < outer.y, 'the start is scrolled away');
+      t.true(Math.abs(inner.y + inner.height - outer.y - outer.height) < 1, 'the end is in view');
+    }
+  },
+);
 
 test.serial("an after command's failure stays until that environment deploys again", async (t) => {
   const own = await ownSite(t, { target: { after: [['sh', '-c', '! cat "$GITROOTS_PATH/refuse" 2>/dev/null']] } });
@@ -284,9 +293,14 @@ test.serial('focus, selection and scroll survive a new branch, and a row that mo
   const place = async () => ({
     top: Math.round((await link.boundingBox()).y / 4),
     focus: await page.evaluate(() => document.activeElement.textContent),
-    selection: await page.evaluate(() => [String(getSelection()), getSelection().anchorNode.parentElement.closest('tr')?.id]),
+    selection: await page.evaluate(() => [
+      String(getSelection()),
+      getSelection().anchorNode.parentElement.closest('tr')?.id,
+    ]),
   });
-  await row(page, 'm31').locator('code').evaluate((code) => getSelection().selectAllChildren(code));
+  await row(page, 'm31')
+    .locator('code')
+    .evaluate((code) => getSelection().selectAllChildren(code));
   const before = await place();
   t.like(before, { focus: 'm30', selection: [own.one.slice(0, 8)] });
   await own.deploy('a-new-one', 'New');
@@ -378,7 +392,10 @@ test.serial("the built-in checks' warnings and errors have the file, the line an
   own.configure({ checks: 'enforce' });
   await own.daemon.logged(/^config reloaded/);
   await own.deploy('main', 'Refused', { 'states/b.sls': 'a: 1\nb: 2\na: 3\n' });
-  t.regex(await page.locator('#environments .message.bad').innerText(), /is not live[^]*states\/b\.sls:3: .*onflicting ID/);
+  t.regex(
+    await page.locator('#environments .message.bad').innerText(),
+    /is not live[^]*states\/b\.sls:3: .*onflicting ID/,
+  );
 });
 
 test.serial('an admin rolls back to what the confirmation named, and unpins; the audit trail has both', async (t) => {
@@ -391,7 +408,7 @@ test.serial('an admin rolls back to what the confirmation named, and unpins; the
   t.is(own.read('main/states/v'), 'Two');
   const three = await own.deploy('main', 'Three');
   await page.locator('#details').getByText('Three').waitFor();
-  t.is(await confirm(page), `plain/main: updated ${one}`);
+  t.is(await confirm(page), `plain/main: rolled back to ${one}`);
   t.is(own.read('main/states/v'), '1');
 
   t.regex(await ask(page, 'Unpin'), new RegExp(`^Unpin plain/main\\?\\s+Live: ${one} One[^]*${three} Three`));
@@ -451,27 +468,43 @@ test.serial('a sync token may sync from the page, also from a bookmark, and a re
     t.deepEqual(await buttons(await own.open(query, as('token-of-the-wallboard'))), []);
 });
 
-test.serial("another site's form or script cannot use the password that the browser remembers", async (t) => {
+test.serial("behind a proxy's path the buttons work, and another site's form or script does not", async (t) => {
   const own = await ownSite(t);
   await own.deploy('main', 'Two');
-  const action = `${own.daemon.url}/rollback?environment=main`;
+  const posts = [];
+  // The worst proxy: it grants every CORS preflight.
+  const proxy = createServer((request, response) => {
+    const { url, method, headers } = request;
+    response.setHeader('Access-Control-Allow-Origin', headers.origin ?? '*');
+    response.setHeader('Access-Control-Allow-Credentials', 'true');
+    response.setHeader('Access-Control-Allow-Headers', 'X-Gitroots-Page');
+    if (method === 'OPTIONS' || !url.startsWith('/gitroots/')) return response.end();
+    const onward = send(own.daemon.url + url.slice('/gitroots'.length), { method, headers, agent: false }, (answer) => {
+      if (method === 'POST') posts.push(`${headers.authorization?.split(' ')[0]} ${answer.statusCode}`);
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+    });
+    request.pipe(onward.on('error', () => response.destroy()));
+  });
+  const base = `http://127.0.0.1:${await listen(t, proxy)}/gitroots`;
+  const action = `${base}/rollback?environment=main`;
   const form = `<form method="post" action="${action}"><button>Go</button></form>`;
-  const port = await listen(t, createServer((_, response) => response.setHeader('Content-Type', 'text/html').end(form)));
+  const other = createServer((_, response) => response.setHeader('Content-Type', 'text/html').end(form));
   const page = await browser.newPage(as('token-of-maria'));
   t.teardown(() => page.close());
-  await page.goto(own.daemon.url);
-  await page.goto(`http://127.0.0.1:${port}`);
+  page.setDefaultTimeout(60_000);
+  await page.goto(`${base}/`);
+  await page.goto(`http://127.0.0.1:${await listen(t, other)}`);
   const init = { method: 'POST', credentials: 'include', headers: { 'X-Gitroots-Page': '1' } };
   for (const mode of ['cors', 'no-cors'])
     await page.evaluate(([url, options]) => fetch(url, options).then(String, String), [action, { ...init, mode }]);
-  const [answer] = await Promise.all([page.waitForResponse(action), page.getByRole('button').click()]);
-  t.regex(await answer.request().headerValue('authorization'), /^Basic /);
-  t.is(answer.status(), 401);
-
-  // As behind a proxy that grants every CORS preflight.
-  const headers = { ...init.headers, authorization: `Basic ${btoa(':token-of-maria')}`, 'sec-fetch-site': 'same-site' };
-  t.is((await own.daemon.post('/rollback?environment=main', undefined, { token: null, headers })).status, 401);
+  await Promise.all([page.waitForURL(action), page.getByRole('button').click()]);
+  t.deepEqual(posts, ['Basic 401', 'Basic 401', 'Basic 401']);
   t.is(own.read('main/states/v'), 'Two');
+
+  await page.goto(`${base}/?environment=main`);
+  await ask(page, 'Roll back');
+  await confirm(page);
+  t.is(own.read('main/states/v'), '1');
 });
 
 test.serial('a token that is limited to a target sees nothing of another, not even its work or webhooks', async (t) => {

@@ -19,16 +19,22 @@ interface Commit {
 
 export function targetActions({ caller, status }: Seen, target: string): object[] {
   const rows = status.environments.filter((row) => row.target === target && row.state !== 'failed' && !row.pinned);
-  const waiting =
-    rows.flatMap((row) => (row.frozen ? waitingIn(row).map((line) => `${row.name}: ${line}`) : []));
+  const waiting = rows.flatMap((row) => (row.frozen ? waitingIn(row).map((line) => `${row.name}: ${line}`) : []));
   const freezes = status.freezes.filter((freeze) => freeze.target === target);
   const isAdmin = hasRole(caller, 'admin');
   const all = (label: string, route: string, lines: readonly string[]) =>
     button(`${label} all`, route, { target }, `${label} all of ${target}?`, lines);
   return [
-    hasRole(caller, 'sync') && all('Sync', 'sync', ['Each environment that is not held gets the newest commits of its branch, and those of deleted branches go.']),
-    isAdmin && !freezes.some(({ environment }) => environment === null) && all('Freeze', 'freeze', ['Every environment stays as it is. None is created or removed.']),
-    isAdmin && freezes.length > 0 && all('Thaw', 'thaw', ['This ends every freeze, whoever set it.', ...goesLive(waiting)]),
+    hasRole(caller, 'sync') &&
+      all('Sync', 'sync', [
+        'Each environment that is not held gets the newest commits of its branch, and those of deleted branches go.',
+      ]),
+    isAdmin &&
+      !freezes.some(({ environment }) => environment === null) &&
+      all('Freeze', 'freeze', ['Every environment stays as it is. None is created or removed.']),
+    isAdmin &&
+      freezes.length > 0 &&
+      all('Thaw', 'thaw', ['This ends every freeze, whoever set it.', ...goesLive(waiting)]),
   ].filter((one) => one !== false);
 }
 
@@ -49,7 +55,13 @@ export function environmentActions({ caller }: Seen, row: EnvironmentStatus): ob
 }
 
 /** It names the generation, so that a deploy during the confirmation cannot change what is rolled back to. */
-export function rollbackAction({ caller }: Seen, target: string, row: EnvironmentStatus | undefined, to: HistoryEntry, label: string) {
+export function rollbackAction(
+  { caller }: Seen,
+  target: string,
+  row: EnvironmentStatus | undefined,
+  to: HistoryEntry,
+  label: string,
+) {
   if (!hasRole(caller, 'admin') || to.generation === row?.generation) return undefined;
   const { environment, generation } = to;
   const others = row ? movedLayers(row.layers, to.layers).filter(({ commit }) => commit !== to.commit) : [];
@@ -71,7 +83,8 @@ function waitingIn(row: EnvironmentStatus): string[] {
 }
 
 function goesLive(waiting: readonly string[]): string[] {
-  if (waiting.length === 0) return ['No commit is known to wait. Anything that has been pushed since gitroots last looked goes live.'];
+  if (waiting.length === 0)
+    return ['No commit is known to wait. Anything that has been pushed since gitroots last looked goes live.'];
   return ['This goes live if it passes its checks:', ...some(waiting).map((line) => `  ${line}`), follows];
 }
 

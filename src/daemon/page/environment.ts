@@ -14,7 +14,12 @@ const shownHistory = 50;
 const shownMoves = 10;
 
 /** What templates/page/environment.hbs shows. */
-export function environmentView(seen: Seen, subject: Subject, changes: object | undefined, tables: readonly PageTable[]): object {
+export function environmentView(
+  seen: Seen,
+  subject: Subject,
+  changes: object | undefined,
+  tables: readonly PageTable[],
+): object {
   const { target, name, row, history, runs } = subject;
   const previous = previousIn(history);
   const actions = [
@@ -37,7 +42,12 @@ export async function changesView({ target, history }: Subject, generation: stri
   const deploy = history.find((one) => one.action !== 'removed' && one.generation === (generation ?? one.generation));
   const before = deploy && replacedBy(deploy, history);
   if (deploy === undefined || before === undefined) return undefined;
-  return { from: short(before.commit), to: short(deploy.commit), at: deploy.at, ...(await find(target, before, deploy)) };
+  return {
+    from: short(before.commit),
+    to: short(deploy.commit),
+    at: deploy.at,
+    ...(await find(target, before, deploy)),
+  };
 }
 
 function entryView(seen: Seen, { target, name, row, history }: Subject, entry: HistoryEntry): object {

@@ -60,7 +60,14 @@ function runsOf(home: Home, name: string, isOwn: (branch: string) => boolean, fo
     const drift = run.drift.filter(concerns);
     if (environments.length + drift.length === 0 && !run.errors.some(concerns)) continue;
     const errors = run.errors.filter((error) => error.environment === undefined || concerns(error));
-    const own = { ...run, ok: errors.length === 0, environments, drift, errors, warnings: run.warnings.filter(concerns) };
+    const own = {
+      ...run,
+      ok: errors.length === 0,
+      environments,
+      drift,
+      errors,
+      warnings: run.warnings.filter(concerns),
+    };
     if (runs.push(own) === shownRuns) break;
   }
   return runs;

@@ -29,7 +29,7 @@ export function rowView(row: EnvironmentStatus, status: Status): object {
     showTarget,
     notLive: notLiveOf(row).map((move) => ({ ...move, short: short(move.commit), showName: layers.length !== 1 })),
     notLiveLabel: state === 'failed' ? 'Not live' : 'Waiting',
-    link: 'url' in row && typeof row.url === 'string' && /^https?:\/\//.test(row.url) ? row.url : undefined,
+    link: /^https?:\/\//.test(row.url ?? '') && row.url,
     messages: [
       ...(row.message === undefined ? [] : [messageView(tones[state], row, subject)]),
       ...row.errors.map((error) => messageView('bad', error, subject)),

@@ -4,7 +4,7 @@ import { idOf, linkTo, messageView, short } from './text.js';
 
 /** A first sync may create thousands. */
 const shownLines = 30;
-const actions = ['created', 'updated', 'removed', 'held', 'failed'] as const;
+const actions = ['created', 'updated', 'rolled back', 'removed', 'held', 'failed'] as const;
 
 export function runView(run: Run): object {
   const steps = Object.entries(run.steps).filter(([, ms]) => Math.round(ms) > 0);
@@ -13,9 +13,7 @@ export function runView(run: Run): object {
   const lines = [
     ...run.errors.map((error) => messageView('bad', error)),
     ...run.warnings.map((warning) => messageView('warn', warning)),
-    ...run.environments
-      .filter(({ action }) => action !== 'unchanged' && action !== 'failed')
-      .map(resultLine),
+    ...run.environments.filter(({ action }) => action !== 'unchanged' && action !== 'failed').map(resultLine),
   ];
   return {
     id: idOf(run.id),
@@ -39,14 +37,19 @@ export function runView(run: Run): object {
 }
 
 /** Its link is the way to the page of an environment that has been removed. */
-function resultLine({ target, name, branch, action, commit, moved = [], rolled_back }: EnvironmentResult): object {
+function resultLine(result: EnvironmentResult): object {
+  const { target, name, branch, action, commit, moved = [] } = result;
   const what = action === 'created' || moved.length === 0 ? short(commit) : moved.map(describeMove).join(', ');
-  return { name, href: linkTo(target, name, { branch }), head: `${rolled_back ? 'rolled back' : action} ${what}` };
+  return { name, href: linkTo(target, name, { branch }), head: `${actionOf(result)} ${what}` };
+}
+
+function actionOf({ action, rolled_back }: EnvironmentResult): string {
+  return rolled_back ? 'rolled back' : action;
 }
 
 function summary(run: Run): string {
   const phrases = actions.flatMap((action) => {
-    const names = run.environments.filter((environment) => environment.action === action).map(({ name }) => name);
+    const names = run.environments.filter((one) => actionOf(one) === action).map(({ name }) => name);
     return names.length === 0 ? [] : `${names.length > 2 ? names.length : names.join(' and ')} ${action}`;
   });
   if (run.drift.length > 0) phrases.push(`${countDrift(run.drift)} edited by hand`);
