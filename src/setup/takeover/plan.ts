@@ -51,7 +51,7 @@ export async function planConfig(options: SetupOptions, terminal: Terminal): Pro
     const layout = await fit(files, { ...options, choose: (...question) => terminal.choose(...question) });
     sketch.set(['targets', origin.type], layout.target);
     sketch.set(['targets', origin.type, 'sources', 0], layout.source);
-    details.push(`Serve ${layout.summary}.`);
+    details.push(`Serve ${layout.summary}, in place of the master's own roots.`);
   }
   const found =
     origin.from === undefined

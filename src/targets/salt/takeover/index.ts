@@ -7,6 +7,7 @@ import { lookUp, serviceUser } from '../../../system/accounts.js';
 import { shellWord } from '../../../system/shell-quote.js';
 import type { Takeover } from '../../takeover.js';
 import { mainFile } from '../doctor/master.js';
+import { healthCommand } from '../health.js';
 import { gitPillarEntries } from '../import/advice.js';
 import { cachedir } from '../import/housekeeping.js';
 import { importSalt } from '../import/index.js';
@@ -40,11 +41,12 @@ export const takeover: Takeover<SaltTarget> = {
   }),
 
   fitToMachine(target, from) {
-    const { settings } = read(from ?? mainFile(target, '/'));
+    const file = from ?? mainFile(target, '/');
+    const { settings } = read(file);
     const user = textOf(settings.user) ?? 'root';
     // The group keeps other local users out of pillar. A master that runs as root needs none of its own.
     const group = user === 'root' ? serviceUser : lookUp('group', lookUp('passwd', user)?.[3] ?? '')?.[0];
-    return { cachedir: cachedir(settings), group };
+    return { backend: true, health: healthCommand(file), cachedir: cachedir(settings), group };
   },
 
   fitToRepository: findLayout,
