@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { createServer, request as send } from 'node:http';
 import test from 'ava';
 import { chromium } from 'playwright-core';
+import { gatedSite, job } from '../support/ci-forge.js';
 import { startDaemon } from '../support/daemon.js';
 import { remoteGate } from '../support/gates.js';
 import { listen } from '../support/git-server.js';
@@ -398,6 +399,19 @@ test.serial("the built-in checks' warnings and errors have the file, the line an
   );
 });
 
+test.serial('a commit that CI holds has the reason and a link', async (t) => {
+  const { forge, site: gated, commit: push } = await gatedSite(t);
+  const [red, url] = [push('two', 'main', { message: 'Two' }), 'https://ci.example.com/7?a=1&b="2"'];
+  forge.set(red, { statuses: [job({ status: 'failed', target_url: url })] });
+  const served = await startDaemon(t, gated);
+  const page = await open(t, {}, served.url);
+  await verdictIs(page, 'Needs a look');
+  const reason = new RegExp(`held[^]*Waiting: ${red.slice(0, 8)} Two[^]*has failed: test`);
+  t.regex(await rows(page).innerText(), reason);
+  const href = await page.getByRole('link', { name: 'See the CI run' }).getAttribute('href');
+  t.is(new URL(href).href, new URL(url).href);
+});
+
 test.serial('an admin rolls back to what the confirmation named, and unpins; the audit trail has both', async (t) => {
   const own = await ownSite(t);
   const [one, two] = [own.one.slice(0, 8), await own.deploy('main', 'Two')];
@@ -492,12 +506,17 @@ test.serial("behind a proxy's path the buttons work, and another site's form or 
   const page = await browser.newPage(as('token-of-maria'));
   t.teardown(() => page.close());
   page.setDefaultTimeout(60_000);
-  await page.goto(`${base}/`);
-  await page.goto(`http://127.0.0.1:${await listen(t, other)}`);
+  const elsewhere = `http://127.0.0.1:${await listen(t, other)}`;
   const init = { method: 'POST', credentials: 'include', headers: { 'X-Gitroots-Page': '1' } };
-  for (const mode of ['cors', 'no-cors'])
-    await page.evaluate(([url, options]) => fetch(url, options).then(String, String), [action, { ...init, mode }]);
-  await Promise.all([page.waitForURL(action), page.getByRole('button').click()]);
+  const script = (mode) => () =>
+    page.evaluate(([url, options]) => fetch(url, options).then(String, String), [action, { ...init, mode }]);
+  const submit = () => Promise.all([page.waitForURL(action), page.getByRole('button').click()]);
+  for (const attempt of [submit, script('cors'), script('no-cors')]) {
+    // Chromium forgets a password that was refused.
+    await page.goto(`${base}/`);
+    await page.goto(elsewhere);
+    await attempt();
+  }
   t.deepEqual(posts, ['Basic 401', 'Basic 401', 'Basic 401']);
   t.is(own.read('main/states/v'), 'Two');
 
