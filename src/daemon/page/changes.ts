@@ -7,7 +7,7 @@ import { messageOf } from '../../system/errors.js';
 import { redact } from '../../system/secrets.js';
 import { short } from './text.js';
 
-const shown = { commits: 50, files: 200 };
+const shown = { commits: 20, files: 200 };
 /** Generations that are no longer kept are read from git, which may be slow. A later update then has the answer. */
 const patienceMs = 1000;
 const retryMs = 30_000;
