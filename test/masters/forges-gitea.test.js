@@ -183,6 +183,7 @@ test('a real Gitea holds a commit that is pending or red, and lets it go live wh
   await until(async () => /A CI run has ended/.test((await daemon.get('/status')).text));
   const page = (await daemon.get('/', { headers: { accept: 'text/html' } })).text;
   t.true(page.includes(`The CI of ${two.slice(0, 12)} in gated has failed: tests.`));
+  t.true(page.includes('href="https://ci.example.com/7"'));
   t.is(site.read('base/states/a.sls'), 'one');
   await setStatus(two, 'failure', 'gitroots/master2/salt/base');
   await setStatus(two, 'success');
