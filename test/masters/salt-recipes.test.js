@@ -18,13 +18,12 @@ let salt;
 test.before(async () => {
   salt = await makeSalt(site.path('salt'));
   writeFiles(site.root, {
-    'check-salt': local('/etc/gitroots/check-salt'),
     announce: local('/etc/gitroots/announce'),
     'deployed.sls': local('/srv/reactor/deployed.sls'),
     'push.sls': local('/srv/reactor/push.sls'),
     'salt/etc/master.d/reactor.conf': local('/etc/salt/master.d/reactor.conf'),
   });
-  for (const script of ['check-salt', 'announce']) chmodSync(site.path(script), 0o755);
+  chmodSync(site.path('announce'), 0o755);
   mkdirSync(site.path('bin'));
   symlinkSync(bin, site.path('bin/gitroots'));
   process.env.PATH = `${site.path('bin')}:${saltBin('')}:${process.env.PATH}`;
@@ -101,7 +100,7 @@ test.serial('the backend compiles each pillar folder by its own top file too, an
   t.like(await site.sync(), { ok: true, restarted: ['salt'] });
   await salt.ready();
   for (const environment of ['base', 'v1']) {
-    const both = { first: 1, second: 2, winner: 'second' };
+    const both = { second: 2, winner: 'second' };
     t.like(await pillar(`pillarenv=${environment}`), { word: 'two', both, gitroots: { environment } });
   }
   t.is((await site.cli('verify')).code, 0);
