@@ -209,22 +209,25 @@ for (const [series, release] of Object.entries({ 3008: 'salt', 3007: 'salt-3007'
   });
 
   if (series !== '3008') continue;
-  story("without isolate, every branch's top files count once, and the site's own pillar key stays", async (t, world) => {
-    const { site, salt, job } = world;
-    const files = (name) => ({
-      'states/top.sls': "'{{ saltenv }}':\n  '*': [own]\n",
-      'states/own.sls': `${name}:\n  test.nop: [name: "${name} {{ pillar.gitroots }} {{ pillar.dev }}"]\n`,
-      'pillar/top.sls': "'{{ saltenv }}':\n  '*': [own]\n",
-      'pillar/own.sls': `gitroots: mine\n${name}: here\n`,
-    });
-    for (const branch of ['b/19', 'greedy']) site.remote.remove(branch);
-    for (const branch of ['main', 'dev']) site.remote.commit(branch, files(branch), { from: null });
-    site.configure({ isolate: false });
-    t.like(await site.sync(), { ok: true, restarted: ['salt'] });
-    await salt.ready();
-    const names = (result) => Object.values(result).map(({ name }) => name);
-    t.deepEqual(names(await job('state.apply')).sort(), ['dev mine here', 'main mine here']);
-    t.regex(String(await job('gitroots.apply')), /states from base and dev, which are different commits/);
-    t.deepEqual(names(await job('gitroots.apply', [], { saltenv: 'dev' })), ['dev mine here']);
-  });
+  story(
+    "without isolate, every branch's top files count once, and the site's own pillar key stays",
+    async (t, world) => {
+      const { site, salt, job } = world;
+      const files = (name) => ({
+        'states/top.sls': "'{{ saltenv }}':\n  '*': [own]\n",
+        'states/own.sls': `${name}:\n  test.nop: [name: "${name} {{ pillar.gitroots }} {{ pillar.dev }}"]\n`,
+        'pillar/top.sls': "'{{ saltenv }}':\n  '*': [own]\n",
+        'pillar/own.sls': `gitroots: mine\n${name}: here\n`,
+      });
+      for (const branch of ['b/19', 'greedy']) site.remote.remove(branch);
+      for (const branch of ['main', 'dev']) site.remote.commit(branch, files(branch), { from: null });
+      site.configure({ isolate: false });
+      t.like(await site.sync(), { ok: true, restarted: ['salt'] });
+      await salt.ready();
+      const names = (result) => Object.values(result).map(({ name }) => name);
+      t.deepEqual(names(await job('state.apply')).sort(), ['dev mine here', 'main mine here']);
+      t.regex(String(await job('gitroots.apply')), /states from base and dev, which are different commits/);
+      t.deepEqual(names(await job('gitroots.apply', [], { saltenv: 'dev' })), ['dev mine here']);
+    },
+  );
 }
