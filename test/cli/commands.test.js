@@ -65,7 +65,7 @@ test('bad usage and a bad config exit with 2', async (t) => {
 test('--version is that of the package, and --help has examples', async (t) => {
   const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
   t.like(await gitroots(['--version']), { code: 0, stdout: `${version}\n` });
-  t.regex((await gitroots(['--help'])).stdout, /rollback[^]*Examples:\n {2}gitroots init/);
+  t.regex((await gitroots(['--help'])).stdout, /rollback[^]*Examples:\n {2}gitroots setup/);
 });
 
 test('status goes by the config as it is now, not as the last run saw it', async (t) => {

@@ -1,9 +1,11 @@
 import test from 'ava';
 import { parseConfig } from '../../dist/config/load.js';
-import { readCertificate, readTokens } from '../../dist/daemon/credentials.js';
+import { readCertificate } from '../../dist/daemon/credentials.js';
+import { readApiTokens } from '../../dist/daemon/tokens.js';
 
 const parse = (line) =>
   parseConfig(`${line}\ntargets: { a: { type: salt, dir: a, sources: [{ remote: ./a }] } }`, '/g.yaml');
+const readTokens = (config) => readApiTokens(config).map(({ secret }) => secret);
 
 test('by default the daemon listens on loopback, resyncs every five minutes and sweeps hourly', (t) => {
   t.like(parse(''), { listen: { host: '127.0.0.1', port: 8421 }, schedule: '*/5 * * * *', sweep: '17 * * * *' });
