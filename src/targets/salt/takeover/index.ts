@@ -46,7 +46,13 @@ export const takeover: Takeover<SaltTarget> = {
     const user = textOf(settings.user) ?? 'root';
     // The group keeps other local users out of pillar. A master that runs as root needs none of its own.
     const group = user === 'root' ? serviceUser : lookUp('group', lookUp('passwd', user)?.[3] ?? '')?.[0];
-    return { backend: true, health: healthCommand(file), cachedir: cachedir(settings), group };
+    return {
+      backend: true,
+      pillar_targeting: undefined,
+      health: healthCommand(file),
+      cachedir: cachedir(settings),
+      group,
+    };
   },
 
   fitToRepository: findLayout,
