@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import type { Config } from '../config/schema.js';
-import { UsageError } from '../system/errors.js';
+import { UsageError, messageOf } from '../system/errors.js';
 import { storePath } from '../store/index.js';
 import { ifExists, makeFolder } from '../system/files.js';
 
@@ -40,10 +40,19 @@ export async function becomeOwnerOf(state_dir: string): Promise<void> {
     );
   }
   const system = process as typeof process & { initgroups(user: string, group: number): void };
-  if (name === undefined) process.setgroups?.([]);
-  else system.initgroups(name, Number(gid));
-  process.setgid?.(Number(gid));
-  process.setuid?.(owner.uid);
+  try {
+    if (name === undefined) process.setgroups?.([]);
+    else system.initgroups(name, Number(gid));
+    process.setgid?.(Number(gid));
+    process.setuid?.(owner.uid);
+  } catch (error) {
+    // Some builds of Node 20 forbid it.
+    const advice = `Run it with "sudo -u ${name ?? `'#${owner.uid}'`}".`;
+    throw new UsageError(
+      'wrong_user',
+      `gitroots cannot become the owner of ${state_dir}: ${messageOf(error)} ${advice}`,
+    );
+  }
   // Git and ssh find their config and keys by these.
   Object.assign(process.env, { HOME: home, USER: name ?? '', LOGNAME: name ?? '' });
   for (const variable of ['XDG_CONFIG_HOME', 'SUDO_UID']) delete process.env[variable];

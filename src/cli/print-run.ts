@@ -10,6 +10,8 @@ export function printRun(run: Run, { json }: { readonly json?: boolean }): void 
   for (const { action, message } of run.environments) if (action === 'held' && !json) printError(`held: ${message}`);
   for (const { message } of run.warnings) printError(`warning: ${message}`);
   for (const { message } of run.errors) printError(`error: ${message}`);
+  const codes = [...new Set(run.errors.map(({ code }) => code))];
+  if (codes.length > 0 && !json) printError(`The manual's troubleshooting page explains: ${codes.join(', ')}`);
 }
 
 function printChanges(run: Run): void {

@@ -8,14 +8,14 @@ import { user } from './user.js';
 
 /** For a command that keeps its user's rights. Root writes the audit trail as the owner of `state_dir`. */
 export function recordAsOwner(config: Config, deed: Omit<Deed, 'actor' | 'trigger'>): void {
-  const isRoot = process.geteuid?.() === 0;
+  const me = process.geteuid?.();
   try {
     const { uid } = statSync(config.state_dir);
-    if (isRoot) process.seteuid?.(uid);
+    if (me === 0 && uid !== 0) process.seteuid?.(uid);
     appendEntry(config, toEntry({ ...deed, actor: user.name, trigger: 'cli' }));
   } catch (error) {
     printError(`warning: The audit trail lacks this ${deed.action}: ${messageOf(error)}`);
   } finally {
-    if (isRoot) process.seteuid?.(0);
+    if (process.geteuid?.() !== me) process.seteuid?.(0);
   }
 }

@@ -23,6 +23,11 @@ export function asSeconds(mtime: number): number {
   return (mtime + 0.5) / 1e6;
 }
 
+/** The time that gives another file the same mtime. Rounding would add to the half, and look like an edit. */
+export function timeToCopy(path: string): number {
+  return asSeconds(Number(fs.statSync(path, { bigint: true }).mtimeNs / 1000n));
+}
+
 /** Some versions of Node pass that half on. */
 export function sameMtime(a: number, b: number): boolean {
   return Math.abs(a - b) <= 1;

@@ -2,6 +2,7 @@ import test from 'ava';
 import { initialState } from '../../dist/daemon/state.js';
 import { pageRoute } from '../../dist/daemon/routes/page.js';
 import { syncRoutes } from '../../dist/daemon/routes/sync.js';
+import { scratch } from '../support/scratch.js';
 
 const nothing = () => ({ ok: true, targets: [], environments: [], freezes: [], runs: [] });
 
@@ -9,7 +10,11 @@ test("the page shows a part's table as text, also when another part fails", asyn
   const table = { title: '<i>', columns: ['"node"'], rows: [[{ text: '<b>one', tone: 'warn' }]] };
   const parts = [{ tables: () => Promise.reject(new Error('The bus is down.')) }, {}, { tables: () => [table] }];
   const { body } = await pageRoute(
-    { engine: { audit: { read: () => [] } }, parts, state: initialState([]) },
+    {
+      engine: { config: { state_dir: scratch(t) }, work: () => [], audit: { read: () => [] } },
+      parts,
+      state: initialState([]),
+    },
     nothing,
   ).handle({
     caller: {},

@@ -138,8 +138,8 @@ test('the real modules raise no alarm', async (t) => {
     }
   }
   site.remote.commit('production', files);
-  const { warnings } = await site.sync();
-  t.deepEqual([...faultsIn(warnings[0].message).keys()], ['site/m/lib/canary.rb'], warnings[0].message);
+  const { message } = (await site.sync()).warnings.find(({ code }) => code === 'check_failed');
+  t.deepEqual([...faultsIn(message).keys()], ['site/m/lib/canary.rb'], message);
   const verdicts = readdirSync(site.path('state/targets')).map((name) => site.path('state/targets', name, 'verdicts'));
   t.true(readFileSync(verdicts[0], 'utf8').split('\n').length > 1200);
 });

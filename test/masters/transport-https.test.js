@@ -50,7 +50,7 @@ test('over HTTPS the token goes with the first request, a push takes three reque
   site.remote.commit('main', { 'states/a.sls': 'two' });
   t.deepEqual(await asked(() => site.push('main')), ['info', 'git-upload-pack', 'git-upload-pack']);
   t.is(site.read('base/states/a.sls'), 'two');
-  t.deepEqual(await asked(site.sync), ['info']);
+  t.deepEqual(await asked(() => site.sync()), ['info']);
 });
 
 test('a token that goes with the first request follows no redirect to another server', async (t) => {

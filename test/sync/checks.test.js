@@ -111,6 +111,16 @@ test('warn lets a commit go live first, and says so until it is mended, with no 
   t.deepEqual(site.parsed(), ['first', 'slowly', 'broken', 'other', 'mended']);
 });
 
+test('a rollback to a commit that was never live is checked like a push', async (t) => {
+  const site = await checkedSite(t, 'enforce');
+  const to = site.remote.commit('main', { 'states/a.sls': 'broken' });
+  await site.change({ 'states/a.sls': 'mended' });
+  const { code, stderr } = await site.cli('rollback', 'base', '--to', to);
+  t.is(code, 1);
+  t.regex(stderr, /states\/a.sls:2[^]*troubleshooting page explains: check_failed\n$/);
+  t.is(site.read('base/states/a.sls'), 'mended');
+});
+
 test('the next run parses what a stopped run has left unchecked', async (t) => {
   const site = await checkedSite(t, 'warn');
   const running = site.change({ 'states/a.sls': 'slowly', 'states/b.sls': 'broken' });

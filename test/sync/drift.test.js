@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { readStatus } from '../../dist/engine/status.js';
-import { asSeconds, mtimeOf } from '../../dist/store/mtimes.js';
+import { timeToCopy } from '../../dist/store/mtimes.js';
 import { readTree } from '../support/scratch.js';
 import { makeSite } from '../support/site.js';
 
@@ -51,9 +51,16 @@ test('added, removed and chmod-ed files are drift too', async (t) => {
   t.deepEqual([site.tree('base'), fs.statSync(at('base/states/b')).mode & 0o777], [files, 0o644]);
 });
 
+test('copies have the mtimes of their content, so a sweep finds no edit in them', async (t) => {
+  const site = makeSite(t, { type: 'plain', target: { link: 'copy' } });
+  site.remote.commit('main', Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`file${n}`, `${n}`])));
+  await site.sync();
+  t.deepEqual((await (await site.engine()).verify({ trigger: 'cli', depth: 'stat', repair: false }).done).drift, []);
+});
+
 test('an edit that keeps size and mtime is found by reading the content', async (t) => {
   const { site, verify, found, at } = await drifting(t);
-  const time = asSeconds(mtimeOf(fs.statSync(at('base/states/a'))));
+  const time = timeToCopy(at('base/states/a'));
   fs.writeFileSync(at('base/states/a'), 'xxx');
   fs.utimesSync(at('base/states/a'), time, time);
   t.deepEqual(found(await verify('stat', false)), []);

@@ -6,7 +6,7 @@ import { configOf, examples } from '../program.js';
 export function define(program: Command): void {
   program
     .command('doctor')
-    .description("Test the config, each remote, the permissions and the master's set-up. It changes nothing.")
+    .description("test the config, each remote, the permissions and the master's set-up; it changes nothing")
     .option('--adopt', 'do not count what "sync --adopt" would move aside')
     .addHelpText(
       'after',

@@ -4,7 +4,7 @@ import { examples, group } from '../program.js';
 export function define(program: Command): void {
   group(program, 'import', "Turn another tool's config into a gitroots config")
     .command('r10k')
-    .description("Print a config that does what r10k.yaml, or g10k's config, does, and name what is not carried over")
+    .description("print a config that does what r10k.yaml, or g10k's config, does, and name what is not carried over")
     .argument('<file>', "r10k's or g10k's config file")
     .addHelpText('after', examples('gitroots import r10k /etc/puppetlabs/r10k/r10k.yaml > /etc/gitroots/gitroots.yaml'))
     .action(async (file: string) => {

@@ -6,7 +6,7 @@ import { configFile, examples } from '../program.js';
 export function define(program: Command): void {
   program
     .command('init')
-    .description('Write a commented config and fresh secrets. Nothing is overwritten.')
+    .description('write a commented config and fresh secrets; nothing is overwritten')
     .addOption(new Option('--type <type>', 'the kind of master').choices(typesWithSetup).makeOptionMandatory())
     .requiredOption('--remote <url>', 'the git repository that holds its code')
     .addHelpText(

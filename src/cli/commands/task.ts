@@ -5,7 +5,7 @@ import type { ListOptions, RunOptions, ShowOptions } from '../task-actions.js';
 export function define(program: Command): void {
   const task = program
     .command('task')
-    .description("List, show and run the tasks of a Puppet environment's modules.")
+    .description("list, show and run the tasks of a Puppet environment's modules")
     .addHelpText('after', examples('gitroots task list', 'gitroots task run service --targets web1 action=status'));
   const subcommand = (usage: string, description: string): Command =>
     task

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { errorCode } from '../../system/errors.js';
 import type { Owner } from '../../system/files.js';
 import { encodeName } from '../../system/names.js';
-import { asSeconds, mtimeOf } from '../mtimes.js';
+import { timeToCopy } from '../mtimes.js';
 import { inspect, type Finding, type InspectWork } from './inspect.js';
 
 /** Disk work as plain data, so that it can run on any thread. */
@@ -74,6 +74,6 @@ function link(entry: string, path: fs.PathLike): boolean {
 
 function copy(entry: string, path: fs.PathLike): void {
   fs.copyFileSync(entry, path, fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE);
-  const time = asSeconds(mtimeOf(fs.statSync(entry)));
+  const time = timeToCopy(entry);
   fs.utimesSync(path, time, time);
 }

@@ -11,9 +11,9 @@ import { missingParser } from './parser.js';
 import { builtTree, changedCode, liveDefault } from './trees.js';
 
 /** Under `checks: enforce`: why a tree may not go live, if its new code does not parse. Throws if there is no parser. */
-export async function findRefusal({ job, layers }: Candidate, tree: Tree, context: JobContext) {
+export async function findRefusal({ job, layers, wasLive }: Candidate, tree: Tree, context: JobContext) {
   const { checks } = context.target;
-  if (!checks?.isEnforced || job.reason !== 'branch' || isPutBack(job, context)) return undefined;
+  if (!checks?.isEnforced || wasLive || isPutBack(job, context)) return undefined;
   const faults = await context.watch({ step: 'check', waitingFor: 'its files to be parsed' }, () =>
     context.turn.patiently(findNewFaults(job, tree, checks, context)),
   );

@@ -24,7 +24,7 @@ export async function check(candidate: Candidate, staged: Staged, context: JobCo
       await locked(context, () => saveRejection(target, refuser, fingerprint, refusal));
     if (refusal !== undefined) throw new Failure(refuser, refusal);
   }
-  if (job.reason === 'branch' && target.checks?.findInterpreter()) noteUnchecked(target.store, staged, job.live);
+  if (target.checks?.findInterpreter()) noteUnchecked(target.store, staged, job.live);
 }
 
 type FindRefusal = (candidate: Candidate, staged: Staged, context: JobContext) => Promise<string | undefined>;
