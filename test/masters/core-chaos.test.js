@@ -180,7 +180,7 @@ async function overtake(t, world, byCli) {
   const syncs = [() => world.api('/sync?wait=true'), () => world.cli(['sync'])];
   const [slow, quick] = byCli ? syncs.toReversed() : syncs;
   let listings = 0;
-  gates.remote.shut(({ body }) => body.includes('command=ls-refs') && listings++ === 0);
+  gates.remote.shut(({ url }) => url.includes('/info/refs') && listings++ === 0);
   world.underWay.push(slow());
   await gates.remote.reached();
   world.push(branch);

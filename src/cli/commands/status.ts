@@ -13,7 +13,7 @@ export function define(program: Command): void {
     .command('status')
     .description('show what is live in each environment, and what is wrong')
     .option('--target <name>', 'only this target')
-    .option('--fleet', 'show every node of the fleet')
+    .option('--fleet', 'show every master of the fleet')
     .option('--json', 'print JSON, with every layer and the recent runs')
     .addHelpText('after', examples('gitroots status', 'gitroots status --json', 'gitroots status --fleet'))
     .action(status);

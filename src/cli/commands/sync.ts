@@ -34,7 +34,7 @@ export function define(program: Command): void {
     .option('--json', 'print the run as JSON')
     .option('--server <url>', 'have that daemon do it; http+srv://DOMAIN finds one by DNS SRV')
     .option('--token-file <file>', 'with --server: its API token (default: $GITROOTS_API_TOKEN, or the config)')
-    .option('--fleet', 'with --server: wait until every node has the commits')
+    .option('--fleet', 'with --server: wait until every master has the commits')
     .addHelpText(
       'after',
       examples(
