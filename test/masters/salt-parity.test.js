@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
@@ -112,6 +112,8 @@ for (const [title, setup] of Object.entries(setups)) {
     const listed = readFileSync(join(root, 'gitroots.yaml'), 'utf8').replace('backend: true', 'backend: false');
     writeFileSync(join(root, 'gitroots.yaml'), listed);
     t.is((await cli('sync')).code, 0);
+    // Salt keeps its lists of the old roots for 20 s.
+    rmSync(join(root, 'cache/file_lists'), { recursive: true, force: true });
     t.deepEqual(await view(root, setup), before, 'with listed roots');
     if (setup.asks) t.is((await cli('verify')).code, 0, 'Salt wrote nothing into an environment');
   });
