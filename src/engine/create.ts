@@ -10,7 +10,7 @@ import { isSafeName } from '../plan/paths.js';
 import { isValidRef } from '../plan/refs.js';
 import { checkFormat, closeStore } from '../store/index.js';
 import { closeJudge } from '../sync/checks/judge.js';
-import type { RestartGate } from '../sync/context.js';
+import type { Hooks } from '../sync/context.js';
 import type { Asker, Hint, Run, Ticket } from '../sync/run.js';
 import { openTarget, type Target } from '../sync/target.js';
 import { asFlags } from './audit/entry.js';
@@ -36,12 +36,12 @@ export function createEngine(initial: Config): Engine {
   let config = initial;
   let targets = openTargets(initial, new Map());
   let mirrors = new Mirrors(initial.state_dir);
-  let restartGate: RestartGate | undefined;
+  let hooks: Hooks = {};
   const lines = new Lines({
     events,
     stopping: stopping.signal,
     killing: killing.signal,
-    current: (target) => ({ config, mirrors, restartGate, target: targets.get(target) }),
+    current: (target) => ({ config, mirrors, hooks, target: targets.get(target) }),
   });
 
   /** The targets that a request is for. */
@@ -142,8 +142,11 @@ export function createEngine(initial: Config): Engine {
         throw new UsageError('bad_pin', `"${environment}" cannot be an environment.`);
       return askFor({ type: 'adopt-pin', environment, pin }, { trigger: 'fleet', target });
     },
-    gateRestarts(next) {
-      restartGate = next;
+    gateRestarts(restartGate) {
+      hooks = { ...hooks, restartGate };
+    },
+    checkNodes(nodeCheck) {
+      hooks = { ...hooks, nodeCheck };
     },
     reconfigure(next) {
       const before = targets;

@@ -3,7 +3,7 @@ import type { Actor } from '../config/actor.js';
 import type { Config } from '../config/schema.js';
 import type { FreezeDecision } from '../plan/freezes.js';
 import type { HistoryEntry, Pin } from '../store/index.js';
-import type { RestartGate } from '../sync/context.js';
+import type { NodeCheck, RestartGate } from '../sync/context.js';
 import type { Asker, Hint, Run, Ticket } from '../sync/run.js';
 import type { Work } from './activity.js';
 import type { AuditEntry } from './audit/entry.js';
@@ -49,6 +49,8 @@ export interface Engine {
   reviewFreezes(): void;
   /** Each restart, with its health check, runs inside this. If the gate throws, the restart stays pending. */
   gateRestarts(gate: RestartGate | undefined): void;
+  /** With `check_nodes`, this judges each new tree of a protected environment. */
+  checkNodes(check: NodeCheck): void;
   /** Takes a new config and reads the templates again. If it throws, the old ones stay. */
   reconfigure(config: Config): void;
   /** Lets running work reach a safe point, fails what is queued, and ends child processes. */

@@ -14,7 +14,7 @@ export async function inspect<T>(config: Config, name: string, use: (context: Co
   const [target] = selectTargets(config, name).map(([, keys]) => openTarget(name, keys, config));
   const [mirrors, ending] = [new Mirrors(config.state_dir), new AbortController()];
   const services: Services = {
-    current: () => ({ config, mirrors, target, restartGate: undefined }),
+    current: () => ({ config, mirrors, target, hooks: {} }),
     jobs: new JobList(),
     stopping: ending.signal,
     killing: ending.signal,

@@ -1,6 +1,6 @@
 import type { LayerInfo } from '../plan/layer.js';
 import type { Session } from '../git/session.js';
-import type { Builds } from '../store/index.js';
+import type { Builds, Staged } from '../store/index.js';
 import type { Problem } from '../system/errors.js';
 import type { Turn } from './job-list.js';
 import type { Hint, Trigger } from './run.js';
@@ -34,13 +34,22 @@ export interface Doing {
 /** Runs each restart, with its health check. If it throws a `Failure` with the code `restart_deferred`, that stays pending. */
 export type RestartGate = (target: string, restart: () => Promise<void>, signal: AbortSignal) => Promise<void>;
 
+/** Compiles `check_nodes` in a staged tree, and says why it may not go live, if it may not. */
+export type NodeCheck = (staged: Staged, context: Context) => Promise<string | undefined>;
+
+/** What optional parts have added to the steps. */
+export interface Hooks {
+  readonly restartGate?: RestartGate | undefined;
+  readonly nodeCheck?: NodeCheck;
+}
+
 /** The tools of a step. No step can reach another through them. */
 export interface Context {
   readonly target: Target;
   readonly cause: Cause;
   readonly session: Session;
   readonly builds: Builds;
-  readonly restartGate: RestartGate | undefined;
+  readonly hooks: Hooks;
   /** Start nothing new. */
   readonly signal: AbortSignal;
   /** The engine has waited long enough to close: end even a restart. */

@@ -4,7 +4,7 @@ import type { Mirrors } from '../git/mirrors.js';
 import { openSession, type Session } from '../git/session.js';
 import { Builds, closeStore, type Store } from '../store/index.js';
 import { Failure } from '../system/errors.js';
-import type { Cause, Context, Doing, RestartGate } from './context.js';
+import type { Cause, Context, Doing, Hooks } from './context.js';
 import { refsToFetch } from './hints.js';
 import type { JobList } from './job-list.js';
 import type { Report } from './report.js';
@@ -18,7 +18,7 @@ export interface Services {
     readonly config: Config;
     readonly mirrors: Mirrors;
     readonly target: Target | undefined;
-    readonly restartGate: RestartGate | undefined;
+    readonly hooks: Hooks;
   };
   readonly jobs: JobList;
   /** The engine is closing. */
@@ -48,7 +48,7 @@ export class Contexts {
   open(): Context {
     const { services, cause, report } = this;
     const { stopping: signal, killing, progress } = services;
-    const { config, mirrors, target, restartGate } = services.current();
+    const { config, mirrors, target, hooks } = services.current();
     if (target === undefined) throw new Failure('unknown_target', 'It is no longer in the config.');
     const { store, sources } = target;
     const session = openSession({
@@ -80,7 +80,7 @@ export class Contexts {
     };
     const isCurrent = (): boolean => isAlike(services.current().target, target);
     const { warn, fail } = report;
-    return { target, cause, session, builds, restartGate, signal, killing, isCurrent, watch, progress, warn, fail };
+    return { target, cause, session, builds, hooks, signal, killing, isCurrent, watch, progress, warn, fail };
   }
 
   /** The remotes that the run has asked. */

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
+import { nodesToCheck } from '../config/sections/impact.js';
 import { digest } from '../system/digest.js';
 import { makeFolder, readJson, writeAtomically } from '../system/files.js';
 import type { Target } from './target.js';
 
-// A commit that the built-in checks or `validate` have refused is not built and checked again by each resync.
+// A commit that the built-in checks, `check_nodes` or `validate` have refused is not built and checked again by each resync.
 
 /** The error's code. */
 export type Refuser = 'check_failed' | 'validation_failed';
@@ -15,7 +16,7 @@ const mostRejections = 200;
 /** Those that the target's config has turned on. */
 export function refusersOf({ checks, config }: Target): Refuser[] {
   return [
-    ...(checks?.isEnforced ? ['check_failed' as const] : []),
+    ...(checks?.isEnforced || nodesToCheck(config).length > 0 ? ['check_failed' as const] : []),
     ...(config.validate.length > 0 ? ['validation_failed' as const] : []),
   ];
 }
@@ -39,7 +40,8 @@ export function saveRejection(
 }
 
 function keyOf({ config, checks }: Target, refuser: Refuser, fingerprint: string): string {
-  return digest([fingerprint, refuser === 'check_failed' ? checks?.findInterpreter() : config.validate]);
+  if (refuser === 'validation_failed') return digest([fingerprint, config.validate]);
+  return digest([fingerprint, checks?.isEnforced && checks.findInterpreter(), nodesToCheck(config)]);
 }
 
 function fileOf({ store }: Target): string {

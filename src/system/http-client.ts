@@ -4,7 +4,7 @@ import { registerSecret } from './secrets.js';
 import { readTypedFile } from './text.js';
 
 export interface HttpOptions {
-  readonly method?: 'GET' | 'POST' | 'DELETE';
+  readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly headers?: Readonly<Record<string, string | undefined>>;
   readonly body?: string;
   /** PEM files. They are read for each request, as certificates are renewed while the daemon runs. */

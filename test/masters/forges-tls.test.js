@@ -4,7 +4,7 @@ import { createServer } from 'node:https';
 import { createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import test from 'ava';
-import { post } from '../../dist/parts/notifications/post.js';
+import { post } from '../../dist/system/post.js';
 import { hookedRemote } from '../hooks/support.js';
 import { startDaemon } from '../support/daemon.js';
 import { scratch, until } from '../support/scratch.js';

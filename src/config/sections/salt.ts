@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { innerPath, oneOrMany, path, programName, text } from '../fields.js';
 import { checks } from './checks.js';
+import { impactKeys } from './impact.js';
 import { targetKeys } from './target.js';
 
 const roots = z.record(text, oneOrMany(path));
@@ -34,6 +35,7 @@ const keys = z.strictObject({
   slashes: z.boolean().default(false).describe("Keep slashes in environments' names, as gitfs does."),
   cachedir: path.default('/var/cache/salt/master').describe("The master's cache."),
   checks,
+  ...impactKeys,
   python: programName
     .optional()
     .describe("The interpreter that has Salt. By default that of salt-master on the PATH, or of Salt's packages."),

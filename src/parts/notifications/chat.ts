@@ -4,7 +4,7 @@ import { withoutQuotes } from '../../sync/checks/describe.js';
 import type { Run } from '../../sync/run.js';
 import { chatText, type Failing } from './chat-text.js';
 import type { Chat } from './destinations.js';
-import { post } from './post.js';
+import { post } from '../../system/post.js';
 import type { AnnouncedFailures } from './announced.js';
 
 /**

@@ -7,7 +7,7 @@ import type { Engine } from '../../engine/engine.js';
 import { withoutQuotes } from '../../sync/checks/describe.js';
 import type { EnvironmentResult } from '../../sync/run.js';
 import type { Destinations } from './destinations.js';
-import { post } from './post.js';
+import { post } from '../../system/post.js';
 import { statusRequest, type CommitStatus } from './status-request.js';
 import type { AnnouncedFailures } from './announced.js';
 

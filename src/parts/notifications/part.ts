@@ -8,7 +8,7 @@ import { brokenText, deploysText } from './chat-text.js';
 import { keyOf, tellForges } from './commit-status.js';
 import { readDestinations, type Destinations } from './destinations.js';
 import { Outbox } from './outbox.js';
-import { post } from './post.js';
+import { post } from '../../system/post.js';
 import { openAnnounced } from './announced.js';
 
 /** How long an exit waits for notifications that are still on their way. */

@@ -1,6 +1,6 @@
 import { projectApi, tokenHeader } from '../../plan/forges.js';
 import type { StatusForge } from './destinations.js';
-import type { Post } from './post.js';
+import type { Post } from '../../system/post.js';
 import { oneLine } from './text.js';
 
 export interface CommitStatus {

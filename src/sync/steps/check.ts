@@ -1,3 +1,4 @@
+import { nodesToCheck } from '../../config/sections/impact.js';
 import { notLive } from '../../plan/pushed.js';
 import type { Staged } from '../../store/index.js';
 import { label, runCommand } from '../../system/command.js';
@@ -13,7 +14,7 @@ import { requireCurrent } from '../current.js';
 import { findRejection, refusersOf, saveRejection, type Refuser } from '../rejections.js';
 import type { Candidate } from '../values.js';
 
-/** Throws if the built-in checks or a `validate` command refuse the staged tree. */
+/** Throws if the built-in checks, `check_nodes` or a `validate` command refuse the staged tree. */
 export async function check(candidate: Candidate, staged: Staged, context: JobContext): Promise<void> {
   const { job, fingerprint, wasLive } = candidate;
   const { target } = context;
@@ -30,8 +31,15 @@ export async function check(candidate: Candidate, staged: Staged, context: JobCo
 type FindRefusal = (candidate: Candidate, staged: Staged, context: JobContext) => Promise<string | undefined>;
 
 const refusers: Readonly<Record<Refuser, FindRefusal>> = {
-  check_failed: (candidate, { generation, manifest }, context) =>
-    findRefusal(candidate, builtTree(context.target.store, generation, manifest), context),
+  async check_failed(candidate, staged, context) {
+    const { job, layers } = candidate;
+    const { target, hooks } = context;
+    const refusal = await findRefusal(candidate, builtTree(target.store, staged.generation, staged.manifest), context);
+    if (refusal !== undefined || !job.isProtected || nodesToCheck(target.config).length === 0) return refusal;
+    const doing = { step: 'check', waitingFor: 'its nodes to be compiled' };
+    const fault = await context.watch(doing, () => hooks.nodeCheck?.(staged, context));
+    return fault && `${notLive(job, layers)}: ${fault}`;
+  },
 
   async validation_failed(candidate, staged, context) {
     const { job, layers } = candidate;

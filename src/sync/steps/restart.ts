@@ -80,7 +80,8 @@ export async function restart(context: Context): Promise<Notes> {
 
 /** The masters of a fleet take turns. */
 async function throughGate(work: () => Promise<void>, context: Context): Promise<void> {
-  const { restartGate, target, signal } = context;
+  const { target, signal } = context;
+  const { restartGate } = context.hooks;
   if (restartGate === undefined) return work();
   let admit = (): void => {};
   const waiting = { step: 'restart', isQueued: true, waitingFor: 'its turn to restart among the masters' };

@@ -1,7 +1,7 @@
 import test from 'ava';
 import { chatText } from '../../../dist/parts/notifications/chat-text.js';
 import { Outbox } from '../../../dist/parts/notifications/outbox.js';
-import { post } from '../../../dist/parts/notifications/post.js';
+import { post } from '../../../dist/system/post.js';
 import { restAskedBy } from '../../../dist/system/rate-limit.js';
 import { statusRequest } from '../../../dist/parts/notifications/status-request.js';
 import { projectOn } from '../../../dist/plan/forges.js';

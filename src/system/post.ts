@@ -1,10 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
-import { Failure, messageOf } from '../../system/errors.js';
-import { send, type Reply } from '../../system/http-client.js';
-import { restAskedBy } from '../../system/rate-limit.js';
+import { Failure, messageOf } from './errors.js';
+import { send, type Reply } from './http-client.js';
+import { restAskedBy } from './rate-limit.js';
 
 export interface Post {
   readonly url: string;
+  readonly method?: 'PUT' | 'PATCH';
   readonly headers?: Readonly<Record<string, string>>;
   readonly body: object;
   readonly ca: string | undefined;
@@ -42,9 +43,9 @@ export async function post(message: Post, signal: AbortSignal): Promise<void> {
   }
 }
 
-function postOnce({ url, headers, body, ca }: Post, signal: AbortSignal): Promise<Miss | undefined> {
+function postOnce({ url, method, headers, body, ca }: Post, signal: AbortSignal): Promise<Miss | undefined> {
   const options = {
-    method: 'POST',
+    method: method ?? 'POST',
     headers: { 'content-type': 'application/json', ...headers },
     body: JSON.stringify(body),
     tls: { ca },
