@@ -8,7 +8,7 @@ type Path = readonly PropertyKey[];
 type Issue = z.core.$ZodIssue;
 
 /** Taking one of these for absent would deploy what it was meant to keep out. */
-const guards = new Set(['ref', 'base', 'include', 'signed_by', 'wait_for_ci']);
+const guards = new Set(['ref', 'base', 'include', 'signed_by', 'wait_for_ci', 'auto_rollback']);
 
 const booleans: Readonly<Record<string, boolean>> = { yes: true, on: true, no: false, off: false };
 

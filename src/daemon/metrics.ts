@@ -100,8 +100,11 @@ function readGauges({ state, parts }: Daemon, status: Status): Registry {
   // prom-client's default metrics would wake the idle daemon a hundred times a second.
   gauge('process_start_time_seconds', 'When the daemon started.').set(seconds(state.startedAt));
   gauge('process_resident_memory_bytes', 'Resident memory.').set(process.memoryUsage.rss());
-  for (const { name, help, value } of parts.flatMap((part) => part.gauges?.() ?? [])) {
-    gauge(`gitroots_${name}`, help).set(value);
+  const ofParts = new Map<string, Gauge>();
+  for (const { name, help, value, ...labels } of parts.flatMap((part) => part.gauges?.() ?? [])) {
+    const one = ofParts.get(name) ?? gauge(`gitroots_${name}`, help, ...Object.keys(labels));
+    ofParts.set(name, one);
+    one.set(labels, value);
   }
   return registry;
 }

@@ -69,7 +69,8 @@ export async function carryOut(request: Request, services: Services, outlets: Ou
 
 function causeOf(request: Request): Cause {
   const [triggers, hints] = [[...request.triggers], [...request.hints.values()]];
-  const isManual = triggers.includes('cli') || triggers.includes('api');
+  // A rollback for failing nodes is as urgent as an operator's.
+  const isManual = triggers.includes('cli') || triggers.includes('api') || triggers.includes('nodes');
   const isDryRun = hints.some(({ dryRun }) => dryRun);
   const { id, task } = request;
   const actor = task && 'by' in task ? task.by?.name : undefined;

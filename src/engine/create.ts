@@ -129,10 +129,15 @@ export function createEngine(initial: Config): Engine {
       if (!stopping.signal.aborted) await tidyState(config, [...targets.values()], mirrors, stopping.signal);
     },
     history: (environment, target, by) => findEnvironment(visibleTo(config, by), environment, target).history,
-    rollback(name, { to, history: asked, ...asker }) {
-      return command(name, asker, { action: 'rollback', details: asFlags({ to }) }, ({ environment, history }) => {
-        return { type: 'rollback', environment, to, history: asked ?? history, by: asker.by };
-      });
+    rollback(name, { to, reason, history: asked, ...asker }) {
+      return command(
+        name,
+        asker,
+        { action: 'rollback', reason, details: asFlags({ to }) },
+        ({ environment, history }) => {
+          return { type: 'rollback', environment, to, history: asked ?? history, by: asker.by };
+        },
+      );
     },
     unpin: (name, asker) =>
       command(name, asker, { action: 'unpin' }, ({ environment }) => ({ type: 'unpin', environment, by: asker.by })),

@@ -2,6 +2,7 @@ import type { EventEmitter } from 'node:events';
 import type { Actor } from '../config/actor.js';
 import type { Config } from '../config/schema.js';
 import type { FreezeDecision } from '../plan/freezes.js';
+import type { Pushed } from '../plan/pushed.js';
 import type { HistoryEntry, Pin } from '../store/index.js';
 import type { NodeCheck, RestartGate } from '../sync/context.js';
 import type { Asker, Hint, Run, Ticket } from '../sync/run.js';
@@ -67,12 +68,25 @@ export interface EngineEvents {
   waiting: [work: Work];
   /** An operator pinned or unpinned an environment here. */
   pin: [change: { target: string; environment: string; pin: Pin | undefined }];
+  /** `auto_rollback` has acted here. */
+  autoRollback: [rollback: AutoRollback];
   /** A target's freezes may have changed. */
   freeze: [target: string];
   /** This process has added to the audit trail. */
   audit: [entry: AuditEntry];
   /** Work outside any run has failed, such as a clean-up. */
   trouble: [error: unknown];
+}
+
+export interface AutoRollback {
+  readonly target: string;
+  readonly environment: string;
+  /** A sentence, with no text from the nodes. */
+  readonly reason: string;
+  /** The commit that is pinned now. Absent if the rollback failed. */
+  readonly to: string | undefined;
+  /** The pushes that are no longer live. */
+  readonly undone: readonly Pushed[];
 }
 
 export interface VerifyOptions extends Asker {
@@ -94,6 +108,8 @@ export interface FreezeOptions extends ThawOptions {
 
 export interface RollbackOptions extends Asker {
   readonly to?: string;
+  /** For the audit trail. */
+  readonly reason?: string;
   /** The environment's history when the operator asked, if that was before this call. */
   readonly history?: readonly HistoryEntry[];
 }

@@ -12,6 +12,8 @@ export interface PartContext {
   readonly log: Log;
   /** In `command` mode, the process ends after one run. */
   readonly mode: 'daemon' | 'command';
+  /** The parts that have started so far, for `shared` and `claim`. */
+  readonly parts?: readonly Part[];
 }
 
 /** Secrets that were read through `readSecret` are masked in the message and the fields. */
@@ -27,8 +29,12 @@ export interface Part {
   tables?(): readonly Table[] | Promise<readonly Table[]>;
   /** For the status page, once somebody opens this environment's details. */
   environmentTables?(target: string, environment: string): readonly Table[] | Promise<readonly Table[]>;
-  /** For `/metrics`; always the same names, each given without `gitroots_`. */
-  gauges?(): readonly { readonly name: string; readonly help: string; readonly value: number }[];
+  /** For `/metrics`. */
+  gauges?(): readonly Gauge[];
+  /** What a fleet is to carry to this part on the other masters. */
+  readonly shared?: Shared;
+  /** Whether this master is the one of its fleet to do `deed`. Without it, there is no fleet. */
+  claim?(deed: string): Promise<boolean>;
   /**
    * For `/sync?wait=true&fleet=true`, after the run here; its result becomes the answer's `fleet`, and one that is not
    * `ok` makes the status 500. It keeps a time limit of its own. Without it, or on `undefined`, there is no fleet.
@@ -40,6 +46,24 @@ export interface Part {
   reload?(): void | Promise<void>;
   /** After the last run. Finishes what is pending within a few seconds, and leaves nothing that keeps Node running. */
   stop?(): void | Promise<void>;
+}
+
+export interface Gauge {
+  /** Without `gitroots_`. */
+  readonly name: string;
+  readonly help: string;
+  /** Its label, where there is a value for each target. */
+  readonly target?: string;
+  readonly value: number;
+}
+
+/** Pages of plain data, each well under a megabyte. A master's page replaces its earlier one of the same key. */
+export interface Shared {
+  readonly name: string;
+  /** Asked every few seconds for the pages that have changed, by key. With `all`, for every page. */
+  readonly offer: (all: boolean) => ReadonlyMap<string, unknown>;
+  /** Another master's page, unchecked. The same one may come again. */
+  readonly take: (master: string, page: unknown) => Promise<void>;
 }
 
 /** Shown as text, never as markup. The page's filter works on the rows. */

@@ -1,13 +1,15 @@
 import { messageOf } from '../system/errors.js';
 import { startPart as fleet } from './fleet/part.js';
 import type { Log, Part, PartContext, StartPart } from '../engine/part.js';
+import { startPart as nodes } from './nodes/part.js';
 import { startPart as notifications } from './notifications/part.js';
 import { startPart as stacks } from './stacks/part.js';
 import type { Engine } from '../engine/engine.js';
 import { redact } from '../system/secrets.js';
 import { startPart as tasks } from './tasks/part.js';
 
-const registry: readonly StartPart[] = [fleet, notifications, stacks, tasks];
+/** A part that has `shared` starts before the fleet, so that it misses no page. */
+const registry: readonly StartPart[] = [nodes, fleet, notifications, stacks, tasks];
 
 export interface Parts {
   readonly all: readonly Part[];
@@ -24,7 +26,7 @@ export async function startParts(engine: Engine, mode: PartContext['mode'], log:
     }
   };
   try {
-    for (const start of registry) all.push(await start({ engine, log, mode }));
+    for (const start of registry) all.push(await start({ engine, log, mode, parts: all }));
   } catch (error) {
     await stop();
     throw error;

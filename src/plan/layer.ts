@@ -1,3 +1,4 @@
+import { digest } from '../system/digest.js';
 import type { Folder } from './manifest.js';
 
 /**
@@ -36,6 +37,11 @@ export interface Layer {
 
 /** Whether two lists of layers give the same files, whichever refs led to them. */
 export function sameContent(a: readonly LayerInfo[], b: readonly LayerInfo[]): boolean {
-  const content = ({ commit, version, root, mount }: LayerInfo): unknown => [commit, version, root, mount];
-  return JSON.stringify(a.map(content)) === JSON.stringify(b.map(content));
+  return contentOf(a) === contentOf(b);
+}
+
+/** Leaves out remotes and their names, which each master may spell in its own way. */
+export function contentOf(layers: readonly LayerInfo[]): string {
+  const parts = layers.map(({ commit, version, root, mount }) => [commit, version, root, mount]);
+  return digest(parts, 16);
 }

@@ -15,7 +15,7 @@ export { retainedGenerations } from './generations.js';
 export { readHistory, type HistoryEntry } from './history.js';
 export { checkFormat, formatVersion, generationPath, storePath } from './layout.js';
 export { flushLinks, linkPath, recordSwitch, removeEnvironments, switchTo } from './links.js';
-export { liveOf, readLive, readOccupants, readRecord, type Occupant } from './live.js';
+export { liveOf, readLive, readOccupant, readOccupants, readRecord, type Occupant } from './live.js';
 export { changeMasterState, readMasterState, requireRestart } from './master-state.js';
 export type { MasterDraft, MasterState, PendingRestart } from './master-state.js';
 export { pinsOf, readPins, setPin, type Pin } from './pins.js';

@@ -4,7 +4,7 @@ import type { Move } from '../plan/moved.js';
 import type { Problem } from '../system/errors.js';
 
 export type Trigger =
-  'webhook' | 'schedule' | 'startup' | 'api' | 'cli' | 'drift' | 'retry' | 'reload' | 'fleet' | 'thaw';
+  'webhook' | 'schedule' | 'startup' | 'api' | 'cli' | 'drift' | 'retry' | 'reload' | 'fleet' | 'thaw' | 'nodes';
 
 /** A reason to look at git. It never says what to deploy. With only a trigger, it asks for a full resync. */
 export interface Hint {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { command, httpUrl, innerPath, path, programName, text, timeLimit } from '../fields.js';
 import { checks } from './checks.js';
 import { impactKeys } from './impact.js';
+import { autoRollback } from './nodes.js';
 import { targetKeys } from './target.js';
 
 const flush = z
@@ -44,6 +45,7 @@ export const puppetTarget = z.strictObject({
   exclude_spec: z.boolean().default(false).describe("Leave out each module's spec folder, unless it says otherwise."),
   generate_types: z.boolean().default(false).describe('Run "puppet generate types" when a resource type changes.'),
   checks,
+  auto_rollback: autoRollback,
   ...impactKeys,
   ruby: programName
     .optional()

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { innerPath, oneOrMany, path, programName, text } from '../fields.js';
 import { checks } from './checks.js';
 import { impactKeys } from './impact.js';
+import { autoRollback } from './nodes.js';
 import { targetKeys } from './target.js';
 
 const roots = z.record(text, oneOrMany(path));
@@ -35,6 +36,7 @@ const keys = z.strictObject({
   slashes: z.boolean().default(false).describe("Keep slashes in environments' names, as gitfs does."),
   cachedir: path.default('/var/cache/salt/master').describe("The master's cache."),
   checks,
+  auto_rollback: autoRollback,
   ...impactKeys,
   python: programName
     .optional()

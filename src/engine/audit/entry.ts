@@ -8,7 +8,7 @@ export const auditShape = z
     target: z.string().nullable(),
     environment: z.string().nullable(),
     reason: z.string().nullable().describe('The reason that the actor gave, or why the request was refused.'),
-    trigger: z.string().describe('How it was asked for: `cli`, `api`, `webhook` or `fleet`.'),
+    trigger: z.string().describe('How it was asked for: `cli`, `api`, `webhook`, `fleet` or `nodes`.'),
     details: z.string().optional().describe('What else was asked for, such as `--adopt`.'),
     run: z.string().optional().describe('The run that it started or joined.'),
     refused: z.string().optional().describe("The refusal's code. Nothing was done."),

@@ -20,8 +20,8 @@ export interface Bucket {
   get(key: string): Promise<Entry | undefined>;
   /** What was written after `revision` and is still kept, oldest first. */
   since(revision: number): Promise<Entry[]>;
-  /** The entries whose keys begin with `key` and a dot, oldest first. */
-  under(key: string): Promise<Entry[]>;
+  /** The entries whose keys begin with `key` and a dot, oldest first. With `revision`, those written after it. */
+  under(key: string, revision?: number): Promise<Entry[]>;
   keys(): Promise<Set<string>>;
   /**
    * Writes only if the key is still at `revision` (0 for none), and says whether it was. This is no lock: see
@@ -98,7 +98,7 @@ export async function openBucket(manager: JetStreamManager, name: string, option
     opened: state.last_seq,
     get,
     since: async (revision) => ((await info()).state.last_seq === revision ? [] : readAfter(revision, '>')),
-    under: (key) => readAfter(0, `${key}.>`),
+    under: (key, revision = 0) => readAfter(revision, `${key}.>`),
     async keys() {
       const { subjects = {} } = (await info({ subjects_filter: `${prefix}>` })).state;
       return new Set(Object.keys(subjects).map((subject) => subject.slice(prefix.length)));

@@ -14,6 +14,7 @@ import { sharePins } from './pins.js';
 import { createResident } from './resident.js';
 import { rollRestarts } from './restarts.js';
 import type { Session } from './session.js';
+import { claimOnce } from './shared.js';
 
 /** This process in its fleet. */
 export interface Member {
@@ -21,6 +22,7 @@ export interface Member {
   readonly bus: Bus;
   readonly link: Link;
   readonly outbox: Outbox;
+  claim(deed: string): Promise<boolean>;
   stop(): Promise<void>;
 }
 
@@ -37,7 +39,7 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
   const wake = (): void => {
     if (!stopped) void link.pass();
   };
-  const resident = mode === 'daemon' ? createResident(engine, self, wake, log) : undefined;
+  const resident = mode === 'daemon' ? createResident(context, self, wake) : undefined;
   // Our own name is rung by a command on this node, which may have changed what is live.
   const bus = createBus(fleet, log, resident && ((node) => (node === fleet.node ? resident.changed() : wake())));
   const pins = sharePins(engine, self, log);
@@ -88,6 +90,11 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
   if (!resident) await pins.settled();
   const beats = resident && setInterval(wake, beatMs(fleet));
 
+  /** A master that is alone acts by itself. */
+  async function claim(deed: string): Promise<boolean> {
+    return link.trouble() !== undefined || (await bus.use((one) => claimOnce(one, deed, self)).catch(() => true));
+  }
+
   async function takeLeave(): Promise<void> {
     await link.pass();
     if (link.trouble() === undefined) await bus.use((session) => resident?.leave(session) ?? session.ring());
@@ -107,7 +114,7 @@ export async function joinFleet(context: PartContext, fleet: FleetConfig, runFol
     await bus.close();
   }
 
-  return { fleet, bus, link, outbox, stop };
+  return { fleet, bus, link, outbox, claim, stop };
 }
 
 async function atMost(ms: number, work: Promise<void>): Promise<void> {

@@ -38,6 +38,7 @@ export const startPart: StartPart = async (context) => {
       const asked = member;
       return asked && (await import('./observe.js')).outcomeFrom(asked, engine, run, signal);
     },
+    claim: async (deed) => (await member?.claim(deed)) ?? true,
     async reload() {
       if (isDeepStrictEqual(member?.fleet, engine.config.fleet)) return;
       await member?.stop();

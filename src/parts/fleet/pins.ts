@@ -2,13 +2,13 @@ import type { Config } from '../../config/schema.js';
 import { messageOf } from '../../system/errors.js';
 import { publicUrl } from '../../git/access.js';
 import type { Log } from '../../engine/part.js';
+import { contentOf } from '../../plan/layer.js';
 import { readPins, type Pin } from '../../store/index.js';
 import type { Engine } from '../../engine/engine.js';
 import { readStatus } from '../../engine/status.js';
 import type { Identity } from './identity.js';
 import { isLater, openDecisions, type SavedDecisions } from './decisions.js';
 import { keyOf, type Decision } from './messages.js';
-import { contentOf } from './report.js';
 import { respell } from './respell.js';
 import type { Session } from './session.js';
 

@@ -1,8 +1,7 @@
 import type { Config } from '../../config/schema.js';
 import type { Problem } from '../../system/errors.js';
-import type { LayerInfo } from '../../plan/layer.js';
+import { contentOf } from '../../plan/layer.js';
 import { readStatus } from '../../engine/status.js';
-import { digest } from '../../system/digest.js';
 import { redact } from '../../system/secrets.js';
 import { nodeKey, type MemberReport } from './messages.js';
 import type { Session } from './session.js';
@@ -43,12 +42,6 @@ export async function publishReport(session: Session, report: MemberReport): Pro
     text = JSON.stringify({ ...report, targets, environments: [] });
   }
   await session.nodes.kv.put(nodeKey(report.node), text);
-}
-
-/** Leaves out remotes and their names, which each node may spell in its own way. */
-export function contentOf(layers: readonly LayerInfo[]): string {
-  const parts = layers.map(({ commit, version, root, mount }) => [commit, version, root, mount]);
-  return digest(parts, 16);
 }
 
 function brief({ code, message }: Problem): Pick<Problem, 'code' | 'message'> {

@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
-import type { Log } from '../../engine/part.js';
-import type { Engine } from '../../engine/engine.js';
+import type { PartContext } from '../../engine/part.js';
 import { follow, hintsIn } from './hints.js';
 import { beatMs, type Identity } from './identity.js';
 import { createPresence } from './presence.js';
 import { publishReport, readReport } from './report.js';
 import type { Session } from './session.js';
+import { sharePages } from './shared.js';
 
 /** What a daemon does in the fleet and a command does not: it follows hints, reports, and gives signs of life. */
 export interface Resident {
@@ -21,8 +21,9 @@ export interface Resident {
 /** Keeps the report from expiring on a node that never runs. */
 const reportAgainMs = 600_000;
 
-export function createResident(engine: Engine, self: Identity, wake: () => void, log: Log): Resident {
+export function createResident({ engine, log, parts = [] }: PartContext, self: Identity, wake: () => void): Resident {
   const presence = createPresence(self, log);
+  const exchangePages = sharePages(self, parts, log);
   let starting = true;
   let joined: Session | undefined;
   let place = 0;
@@ -62,6 +63,8 @@ export function createResident(engine: Engine, self: Identity, wake: () => void,
     if (performance.now() >= due.beat) {
       due.beat = performance.now() + beatMs(self.fleet) / 2;
       await presence.beat(session);
+      // The start-up sync waits for the first pass, and needs none of this.
+      if (!starting) await exchangePages(session);
     }
   }
 

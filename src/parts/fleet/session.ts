@@ -14,7 +14,7 @@ export interface Session {
   readonly hints: Bucket;
   /** The last pin or unpin, and the last freeze or thaw, of each environment. */
   readonly pins: Bucket;
-  /** Each node's report. */
+  /** Each node's report, and the pages of its other parts. */
   readonly nodes: Bucket;
   /** What expires unless it is renewed: each node's sign of life, and each claim to a restart. */
   readonly leases: Bucket;

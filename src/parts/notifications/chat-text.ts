@@ -1,3 +1,4 @@
+import type { AutoRollback } from '../../engine/engine.js';
 import type { Status } from '../../engine/status.js';
 import { describeMove } from '../../plan/moved.js';
 import { withoutQuotes } from '../../sync/checks/describe.js';
@@ -37,6 +38,14 @@ export function deploysText(name: string, results: readonly EnvironmentResult[])
   const deploy = (one: EnvironmentResult): string =>
     `:rocket: ${code(`${one.target}/${one.name}`)} on ${code(name)} was ${one.action}.${movesText(one)}`;
   return some(results, deploy, 'were deployed').join('\n');
+}
+
+export function rollbackText(name: string, { target, environment, reason, to }: AutoRollback): string {
+  const outcome =
+    to === undefined
+      ? `could not be rolled back; see ${code('gitroots status')}`
+      : `was rolled back to ${code(to.slice(0, 8))}, and is pinned until ${code(`gitroots unpin ${environment}`)}`;
+  return `:rewind: ${code(`${target}/${environment}`)} on ${code(name)} ${outcome}. ${reason}`;
 }
 
 /** For deploys that went live with files that do not parse. */

@@ -3,7 +3,7 @@ import { ownStatusPrefix, projectOn } from '../../plan/forges.js';
 import type { Move } from '../../plan/moved.js';
 import { pushedOf } from '../../plan/pushed.js';
 import { shortName } from '../../plan/refs.js';
-import type { Engine } from '../../engine/engine.js';
+import type { AutoRollback, Engine } from '../../engine/engine.js';
 import { withoutQuotes } from '../../sync/checks/describe.js';
 import type { EnvironmentResult } from '../../sync/run.js';
 import type { Destinations } from './destinations.js';
@@ -49,6 +49,17 @@ export async function tellForges(
   };
   for (const layer of [...pushed, ...(cleared ?? [])]) await setStatus(layer, status, destinations, signal);
   announced.update([[key, isLive ? [] : [commits, code]]]);
+}
+
+/** Replaces the status "Live" of the commits that `auto_rollback` has taken back. */
+export async function tellForgesOfRollback(
+  { target, environment, reason, undone }: AutoRollback,
+  destinations: Destinations,
+  signal: AbortSignal,
+): Promise<void> {
+  const context = `${ownStatusPrefix}${destinations.name}/${target}/${environment}`;
+  for (const move of undone)
+    await setStatus(move, { isLive: false, context, description: `Rolled back: ${reason}` }, destinations, signal);
 }
 
 async function setStatus(

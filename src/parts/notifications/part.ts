@@ -1,11 +1,12 @@
 import { messageOf } from '../../system/errors.js';
+import type { AutoRollback } from '../../engine/engine.js';
 import type { StartPart } from '../../engine/part.js';
 import { matchesAny } from '../../plan/patterns.js';
 import type { Run } from '../../sync/run.js';
 import { readStatus } from '../../engine/status.js';
 import { isNoFault, tellChat } from './chat.js';
-import { brokenText, deploysText } from './chat-text.js';
-import { keyOf, tellForges } from './commit-status.js';
+import { brokenText, deploysText, rollbackText } from './chat-text.js';
+import { keyOf, tellForges, tellForgesOfRollback } from './commit-status.js';
 import { readDestinations, type Destinations } from './destinations.js';
 import { Outbox } from './outbox.js';
 import { post } from '../../system/post.js';
@@ -76,14 +77,23 @@ export const startPart: StartPart = ({ engine, log, mode }) => {
     }
   }
 
-  engine.events.on('run', onRun);
+  function onRollback(rollback: AutoRollback): void {
+    const destinations = (loaded ??= readDestinations(engine.config));
+    const { chat, name } = destinations;
+    const key = `${rollback.target}/${rollback.environment} rollback`;
+    outboxes.forges.add(key, (signal) => tellForgesOfRollback(rollback, destinations, signal));
+    if (chat)
+      outboxes.chat.add(key, (signal) => post({ ...chat, body: { text: rollbackText(name, rollback) } }, signal));
+  }
+
+  engine.events.on('run', onRun).on('autoRollback', onRollback);
   return {
     checkConfig: (config) => void readDestinations(config),
     reload() {
       loaded = readDestinations(engine.config);
     },
     async stop() {
-      engine.events.off('run', onRun);
+      engine.events.off('run', onRun).off('autoRollback', onRollback);
       await Promise.all(Object.values(outboxes).map((outbox) => outbox.close(graceMs)));
     },
   };
