@@ -5,8 +5,8 @@ export default {
   // Tests change the umask and the environment, and send signals: each file needs a process.
   workerThreads: false,
   timeout: '2m',
-  // Most tests wait for git or a daemon for part of their time.
-  concurrency: availableParallelism() + 1,
+  // Most tests wait for git, the disk or a daemon for part of their time.
+  concurrency: availableParallelism() * 2,
   // It makes each start of Node read every root certificate, and the tests start hundreds.
   environmentVariables: { NODE_EXTRA_CA_CERTS: '' },
   // A test file ends before optimised code has paid for its compiling.

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { startForge } from '../../support/puppet-forge.js';
-import { actions } from '../../support/site.js';
-import { refCases } from './ref-cases.js';
-import { moduleSite } from './site.js';
+import { startForge } from '../support/puppet-forge.js';
+import { actions } from '../support/site.js';
+import { refCases } from '../targets/puppet/ref-cases.js';
+import { moduleSite } from '../targets/puppet/site.js';
 
 function addModule(site, name = 'module') {
   const remote = site.addRemote(name);

@@ -1,7 +1,7 @@
 import { readFileSync, renameSync } from 'node:fs';
 import test from 'ava';
 import { parse } from 'yaml';
-import { actions, makeSite } from '../../support/site.js';
+import { actions, makeSite } from '../support/site.js';
 
 const changed = (run) =>
   Object.entries(actions(run)).flatMap(([name, action]) => (action === 'unchanged' ? [] : `${name} ${action}`));

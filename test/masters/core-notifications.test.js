@@ -1,9 +1,9 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import test from 'ava';
-import { startPart } from '../../../dist/parts/notifications/part.js';
-import { listener } from '../../support/listener.js';
-import { until } from '../../support/scratch.js';
-import { makeSite } from '../../support/site.js';
+import { startPart } from '../../dist/parts/notifications/part.js';
+import { listener } from '../support/listener.js';
+import { until } from '../support/scratch.js';
+import { makeSite } from '../support/site.js';
 
 // git reads the remotes on this host from the disk.
 const host = 'git@forge.test:';
