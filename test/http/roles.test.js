@@ -107,7 +107,9 @@ test.serial('a token that is limited to targets sees and changes nothing of anot
       { all: true },
       { stack: 'x' },
     ]) {
-      const values = Object.entries({ wait: true, reason: 'why', ...given }).filter(([name]) => takes(name));
+      const values = Object.entries({ wait: true, reason: 'why', node: 'x', outcome: 'ok', ...given }).filter(
+        ([name]) => takes(name),
+      );
       const url = `${path.replace(/\{(\w+)\}/g, (_, name) => hints[name] ?? 'x')}?${new URLSearchParams(values)}`;
       const { status, text } = await daemon.request(method, url, as('salt-team'));
       t.notRegex(text, /hush/, `${method} ${url}`);
