@@ -20,6 +20,8 @@ export interface Takeover<Target extends TargetConfig = TargetConfig> {
   reads?(target: Target): string[];
   /** What is still to be changed in the master's own files. */
   edits(target: Target): Edit[];
+  /** What makes the master report its nodes' runs to the daemon at `url`. Throws a `UsageError` if setup cannot add it. */
+  reporter(target: Target, url: string): Reporter;
   /** Whether the master would stop serving this environment if its first sync failed. */
   isVital(environment: string): boolean;
   /** Shell commands that hand the target back, once the master's files are restored. */
@@ -39,6 +41,16 @@ export interface Edit {
   readonly summary: string;
   /** A unit that has to read the file before the first sync. Such an edit is harmless, and is never undone. */
   readonly reload?: string;
+}
+
+export interface Reporter {
+  /** The text of each new file, by its path. */
+  readonly files: ReadonlyMap<string, string>;
+  /** Where the master looks for its token, and as whom it runs. */
+  readonly token: { readonly path: string; readonly user: string };
+  readonly edits: readonly Edit[];
+  /** The command that makes a running master load all this. */
+  readonly reload: readonly string[];
 }
 
 export interface Answers {

@@ -15,7 +15,7 @@ const checkout = fileURLToPath(new URL('../..', import.meta.url));
 const manifest = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
 const sh = (script, cwd = checkout) => promisify(execFile)('sh', ['-ec', script], { cwd, maxBuffer: 2 ** 26 });
 const release = process.env.GITROOTS_RELEASE ?? scratch();
-const yes = { answers: { 'Go ahead?': 'yes' } };
+const yes = { answers: { 'Go ahead?': 'yes', 'these reports?': 'yes' } };
 
 /** The blocks of commands on a page. A test takes them in order, and has to leave none. */
 const commandsOf = (page) => readFileSync(join(checkout, page), 'utf8').match(/(?<=```sh\n).*?(?=```)/gs);
@@ -70,6 +70,8 @@ test('by the guide, it takes over from r10k, and a push goes live; then an upgra
   t.is(await machine.run(`ps -o user= -p ${await show(machine, 'MainPID')}`), 'gitroots');
   t.regex(await machine.run(`cat ${environments}/.gitroots/adopted/*/production/manifests/site.pp`), /by hand/);
   t.regex(await catalog(), /"title":"one"/);
+  await machine.run('puppet agent --onetime --no-daemonize --server master.example.com');
+  await machine.until(`gitroots nodes | grep -E '^master.example.com +[a-z]+/production .*inferred.* ok +yes'`);
 
   t.regex(await machine.run(secret), /^[0-9a-f]{64}$/);
   // Once the unit has started, the daemon listens.
@@ -129,6 +131,8 @@ test("by the README, it takes over from gitfs; after the way back, it reads a ne
   await machine.until('test -e /srv/gitroots/salt/base/states/new');
   t.true((await call('cp.list_master')).includes('new'));
   t.like(await call('pillar.items'), { colour: 'red' });
+  await machine.try('salt-call state.apply');
+  await machine.until(`gitroots nodes | grep -E '^web +salt/base .* failed'`);
   t.regex((await machine.try('runuser -u nobody cat /srv/gitroots/salt/base/pillar/data.sls')).output, /denied/);
 
   await machine.run(wayBack(output));
@@ -163,7 +167,8 @@ test("by the README, it takes over from gitfs; after the way back, it reads a ne
   const second = await machine.try(`${command} --yes`);
   t.is(second.code, 2);
   t.regex(second.output, /\(pillar\/dev, pillar\/prod\) Answer with --pillar/);
-  await machine.run(command, { answers: { 'pillar?': 'pillar/prod', ...yes.answers } });
+  await machine.run(command, { answers: { 'pillar?': 'pillar/prod', ...yes.answers, 'these reports?': 'no' } });
+  t.false(machine.has('etc/salt/master.d/gitroots-reports.conf'));
   t.like(await call('pillar.items'), { shared: true, stage: 'prod' });
 
   // With listed roots, the service user has to drop Salt's file lists.

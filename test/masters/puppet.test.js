@@ -10,6 +10,7 @@ import { dnsServer } from '../system/srv/dns-server.js';
 import { startDaemon } from '../support/daemon.js';
 import { startForge } from '../support/puppet-forge.js';
 import { git } from '../support/remote.js';
+import { listener, never } from '../support/listener.js';
 import { until, writeFiles } from '../support/scratch.js';
 import { actions, makeSite } from '../support/site.js';
 import { commitControlRepository } from './support/control-repository.js';
@@ -102,6 +103,56 @@ test.serial("an agent with a static catalog gets the files of that catalog's com
   const cached = await server.agent('--use_cached_catalog');
   t.regex(cached.stdout, /Notice: manifest static/);
   t.is(readFileSync(managed, 'utf8'), 'file static');
+});
+
+test.serial("an agent's runs are reported, and auto_rollback brings the good commit back", async (t) => {
+  site.configure({ auto_rollback: { failed: 1, within: '10m' } });
+  await daemon.logged(/^config reloaded/);
+  server.reportTo(daemon.url, daemon.token);
+  const nodes = async () => (await daemon.get('/nodes')).body.nodes;
+  async function run(...options) {
+    const before = (await nodes())[0]?.time;
+    await server.agent('--report', ...options);
+    return until(async () => (await nodes()).find(({ time }) => time !== before)).catch(() => t.fail(server.log()));
+  }
+  const rolledBack = (count) =>
+    until(async () => {
+      const { runs } = (await daemon.get('/status')).body;
+      return runs.filter(({ triggers }) => triggers.includes('nodes')).length === count;
+    });
+  const good = await push('HEAD:production', says('good'));
+  const fine = { name: 'localhost', environment: 'production', commit: good, status: 'ok', current: true };
+  t.like(await run(), { ...fine, inferred: false });
+
+  const broken = await push('HEAD:production', { 'manifests/site.pp': 'include missing' });
+  // If this counted, the next run would have the good commit.
+  await server.agent('--report', '--noop');
+  const cached = await run('--usecacheonfailure');
+  t.like(cached, { commit: broken, status: 'failed', reason: 'It got no new catalog, and ran its cached one.' });
+  t.regex(cached.detail, /Could not find class ::missing/);
+  await rolledBack(1);
+  t.like(await run(), fine);
+
+  const bad = site.remote.commit('production', { 'manifests/site.pp': "exec { '/bin/false': }" });
+  await daemon.post('/unpin/production');
+  t.like(await run(), { commit: bad, inferred: false, reason: '1 of its resources or states failed.' });
+  await rolledBack(2);
+  t.deepEqual(notices(await server.catalog('production')), ['manifest good']);
+
+  // The report of a run with no catalog is taken only under the node's own name, and does not wait for gitroots.
+  const silent = await listener(t, never);
+  server.reportTo(silent.url, 'a-token');
+  const report = { time: new Date(), environment: 'production', status: 'failed', metrics: {}, logs: [] };
+  const send = (host) =>
+    server.request('PUT', '/puppet/v3/report/localhost?environment=production', {
+      body: JSON.stringify({ ...report, host, resource_statuses: {} }),
+    });
+  t.deepEqual([(await send('other')).status, (await send('localhost')).status], [500, 200]);
+  t.notRegex(server.log(), /took no report/);
+  t.like((await until(() => silent.requests[0])).body, { node: 'localhost', outcome: 'not_compiled' });
+
+  site.remote.commit('production', { 'manifests/site.pp': 'include motd' });
+  await daemon.post('/unpin/production');
 });
 
 test.serial("a branch's invalid environment.conf leaves the list of environments working", async (t) => {

@@ -14,6 +14,8 @@ export function define(program: Command): void {
     .option('--states <folder...>', "Salt, with --remote: the repository's folders of states")
     .option('--pillar <folder...>', 'Salt, with --remote: its folders of pillar, or "" for none')
     .option('--listen <address>', 'where a new config listens for webhooks (default: 127.0.0.1:8421)')
+    .option('--reports', 'make the master report each run of a node, for "gitroots nodes"')
+    .option('--no-reports', 'do not offer that')
     .option('--dry-run', 'show the plan, and change nothing')
     .option('--yes', 'ask nothing')
     .addHelpText(

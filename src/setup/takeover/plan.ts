@@ -19,6 +19,8 @@ import type { Terminal } from './terminal.js';
 export interface SetupOptions extends Wishes, Pick<Answers, 'states' | 'pillar'> {
   readonly file: string;
   readonly listen?: string;
+  /** Left out, setup asks. */
+  readonly reports?: boolean;
   readonly dryRun?: boolean;
   readonly yes?: boolean;
 }

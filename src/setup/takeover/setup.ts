@@ -4,6 +4,7 @@ import { isProgram } from '../../system/access.js';
 import { Failure, UsageError } from '../../system/errors.js';
 import { restoreCommands } from './master-files.js';
 import { planConfig, planMasters, type SetupOptions } from './plan.js';
+import { removeReporters, reportSteps } from './reports.js';
 import { keySteps, mainSteps } from './steps.js';
 import type { Terminal } from './terminal.js';
 
@@ -13,7 +14,8 @@ export async function setup(options: SetupOptions, terminal: Terminal): Promise<
     throw new UsageError('needs_root', 'Only root can set gitroots up. Run it with sudo, or add --dry-run.');
   const plan = await planConfig(options, terminal);
   const { edits, oldJobs, wayBack } = await planMasters(plan.config);
-  const steps = [...keySteps(plan, options, terminal), ...(await mainSteps(plan, edits, terminal))];
+  const reports = await reportSteps(plan.config, options, terminal);
+  const steps = [...keySteps(plan, options, terminal), ...(await mainSteps(plan, edits, reports, terminal))];
 
   terminal.say(`${plan.found}\n\nThe plan:`);
   for (const [at, { lines }] of steps.entries())
@@ -37,7 +39,7 @@ export async function setup(options: SetupOptions, terminal: Terminal): Promise<
     if (plan.newKey !== undefined) return setup(options, terminal);
   }
   terminal.say(`\n${ending(plan.config)}`);
-  const commands = ['systemctl disable --now gitroots', ...restoreCommands(plan.config), ...wayBack];
+  const commands = ['systemctl disable --now gitroots', ...restoreCommands(plan.config), ...(await removeReporters(plan.config)), ...wayBack];
   list(terminal, 'To go back, run these as root, and then start the old jobs again if there were any:', commands);
 }
 

@@ -15,7 +15,7 @@ import { makeDeployKey } from './ssh.js';
 import type { Terminal } from './terminal.js';
 
 /** What the plan says of it, and the step itself. */
-interface Step {
+export interface Step {
   readonly lines: readonly string[];
   take(): Promise<unknown> | void;
 }
@@ -34,6 +34,7 @@ export function keySteps({ newKey }: ConfigPlan, { yes }: SetupOptions, terminal
 export async function mainSteps(
   { config, sketch, details }: ConfigPlan,
   edits: readonly Edit[],
+  optional: readonly Step[],
   terminal: Terminal,
 ): Promise<Step[]> {
   const secrets = [...(sketch?.secrets.keys() ?? [])].filter((name) => !exists(join(dirname(config.file), name)));
@@ -68,6 +69,7 @@ export async function mainSteps(
       ],
       take: () => cutOver(config, edits, terminal),
     },
+    ...optional,
     {
       lines: ['Start the service, now and at boot.'],
       async take() {

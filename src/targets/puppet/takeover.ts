@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { PuppetTarget } from '../../config/sections/puppet.js';
 import { publicUrl } from '../../git/access.js';
 import { loginOf } from '../../git/login.js';
@@ -10,6 +10,7 @@ import { rivalJobs } from './doctor/rival-jobs.js';
 import { parseR10k } from './import/file.js';
 import { importR10k } from './import/index.js';
 import { puppetLayout } from './layout.js';
+import { puppetReporter } from './reporter.js';
 
 const route = '/puppet-admin-api/v1/environment-cache';
 const oldConfigs = ['/etc/puppetlabs/r10k/r10k', '/etc/r10k/r10k', '/etc/r10k', '/etc/puppet/r10k'].flatMap((stem) => [
@@ -49,6 +50,8 @@ export const takeover: Takeover<PuppetTarget> = {
     const path = authConf();
     return path === undefined || flush?.cert === undefined ? [] : allowFlush(path, basename(flush.cert, '.pem'));
   },
+
+  reporter: (_target, url) => puppetReporter(dirname(authConf() ?? '/'), url),
 
   // An environment that fails is not adopted, so Puppet goes on serving the old tool's folder.
   isVital: (environment) => environment === 'production',

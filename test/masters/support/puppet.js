@@ -64,8 +64,9 @@ export async function startPuppetserver(dir, { conf = '' } = {}) {
     flush: { url, ...files },
 
     /** Gives `{ status, body }`, asking with the certificate of the node `localhost`. */
-    async request(method, route, { accept = 'application/json' } = {}) {
-      const sent = request(url + route, { ...tls, method, agent: false, headers: { accept } }).end();
+    async request(method, route, { accept = 'application/json', body } = {}) {
+      const headers = { accept, ...(body && { 'content-type': 'application/json' }) };
+      const sent = request(url + route, { ...tls, method, agent: false, headers }).end(body);
       const [response] = await once(sent, 'response');
       return { status: response.statusCode, body: await text(response) };
     },
@@ -79,6 +80,10 @@ export async function startPuppetserver(dir, { conf = '' } = {}) {
       if (status !== 200) throw new Error(`The catalog of ${environment} got ${status}: ${body}`);
       return JSON.parse(body);
     },
+
+    /** Points the report processor at a daemon. An agent sends a report only with `--report`. */
+    reportTo: (url, token) =>
+      writeFiles(path('server'), { token, 'gitroots.yaml': JSON.stringify({ url, token_file: path('server/token') }) }),
 
     /** One run of the real agent. Its exit code is 0 without changes and 2 with some. */
     agent: (...args) => runIsolated('puppet', ['agent', `--confdir=${path('agent')}`, ...agentOptions, ...args]),
@@ -138,7 +143,9 @@ ${['ssldir', 'cadir', 'vardir', 'logdir', 'rundir', 'publicdir', 'codedir'].map(
 basemodulepath = ${path('server', 'modules')}
 environment_timeout = unlimited
 versioned_environment_dirs = true
+reports = gitroots
 `,
+    'ruby/puppet/reports/gitroots.rb': readFileSync(new URL('../../../templates/reports/puppet/gitroots.rb', import.meta.url)),
     'services.cfg': [
       ...packaged('services.d/bootstrap.cfg')
         .split('\n')
@@ -159,7 +166,7 @@ product.check-for-updates: false
 dropsonde.enabled: false
 webserver: { ssl-host: 127.0.0.1, ssl-port: ${port}, client-auth: want, ssl-cert: "${cert}", ssl-key: "${key}", ssl-ca-cert: "${ca}" }
 jruby-puppet: {
-  ruby-load-path: [/usr/lib/puppetserver/ruby/vendor_ruby]
+  ruby-load-path: [/usr/lib/puppetserver/ruby/vendor_ruby, "${path('ruby')}"]
   gem-home: "${path('gems')}"
   gem-path: ["${path('gems')}", /usr/lib/puppetserver/vendored-jruby-gems]
   server-conf-dir: "${path('server')}"

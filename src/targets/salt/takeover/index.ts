@@ -15,6 +15,7 @@ import { readMasterConfig, type MasterConfig, type Settings } from '../import/ma
 import { readRemotes, textOf, type Remote } from '../import/options.js';
 import { findLayout } from './layout.js';
 import { leaveGit } from './leave-git.js';
+import { saltReporter } from './reporter.js';
 
 const usualFile = (): string => join(process.env.SALT_CONFIG_DIR || '/etc/salt', 'master');
 const read = (file: string): MasterConfig => (existsSync(file) ? readMasterConfig(file) : { files: [], settings: {} });
@@ -70,6 +71,7 @@ export const takeover: Takeover<SaltTarget> = {
     return files.flatMap((file) => (file.path === target.config_file ? [] : leaveGit(file, replaced)));
   },
 
+  reporter: saltReporter,
   isVital: () => true,
 
   wayBack: ({ config_file: file, restart }) => [

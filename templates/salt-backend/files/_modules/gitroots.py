@@ -69,7 +69,12 @@ def apply(mods: Any = None, **kwargs: Any) -> Any:
 
     # Functions keep the grains and the pillar that they were loaded with.
     functions = salt.loader.minion_mods(opts, context=__context__, utils=salt.loader.utils(opts), proxy=__proxy__)
-    return functions["state.sls"](_expand(mods, saltenv), **{**kwargs, "saltenv": saltenv})
+    result = functions["state.sls"](_expand(mods, saltenv), **{**kwargs, "saltenv": saltenv})
+    # The engine for reports reads the commit from this.
+    for state in result.values() if isinstance(result, dict) else ():
+        if isinstance(state, dict):
+            state["__saltenv__"] = saltenv
+    return result
 
 
 def _saltenv(kwargs: dict[str, Any]) -> str:
