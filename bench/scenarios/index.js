@@ -7,6 +7,7 @@ import { commands } from './commands.js';
 import { hotfix } from './hotfix.js';
 import { memory } from './memory.js';
 import { https, modules, ssh } from './network.js';
+import { nodes } from './nodes.js';
 import { salt } from './salt.js';
 import { branches, puppet, standard, wide } from './workloads.js';
 
@@ -25,6 +26,7 @@ export const scenarios = {
   checks,
   commands,
   burst,
+  nodes,
   salt,
   fleet,
 };
@@ -32,6 +34,6 @@ export const scenarios = {
 async function fleet({ sizes }) {
   if (!(await hasNats())) return { absent: 'nats-server is missing; run test/masters/setup' };
   const rows = await benchFleet(sizes.fleet);
-  const cases = rows.map(({ nodes, samples }) => [`fleet:${nodes}`, { gitroots: figure(...samples) }]);
+  const cases = rows.map((row) => [`fleet:${row.nodes}`, { gitroots: figure(...row.samples) }]);
   return { size: `${rows[0].files} files; every node on this one machine`, cases: Object.fromEntries(cases) };
 }
