@@ -5,6 +5,7 @@ import { parse } from 'yaml';
 import { loadConfig } from '../../dist/config/load.js';
 import { sketchConfig } from '../../dist/setup/takeover/sketch.js';
 import { trial } from '../../dist/setup/trial/trial.js';
+import { puppetReporter } from '../../dist/targets/puppet/reporter.js';
 import { allowFlush } from '../../dist/targets/puppet/takeover.js';
 import { takeover as salt } from '../../dist/targets/salt/takeover/index.js';
 import { findLayout } from '../../dist/targets/salt/takeover/layout.js';
@@ -36,6 +37,28 @@ test('a layout that has no states, or would hand pillar to every minion, is refu
   await t.throwsAsync(findLayout(['README'], noChoice), { code: 'layout_unclear' });
   await t.throwsAsync(findLayout(['top.sls', 'pillar/top.sls'], noChoice), { message: /every minion could download/ });
   await t.throwsAsync(findLayout(['salt/top.sls'], { pillar: ['pilar'] }), { message: /no folder pilar/ });
+});
+
+test('the report processor joins those in force, and the engine replaces none', (t) => {
+  const root = scratch(t);
+  writeFiles(root, {
+    'puppetserver.conf': `# ruby-load-path: [/old]\nruby-load-path: ["/a", /b]\nserver-conf-dir: ${root}`,
+  });
+  for (const [before, after] of [
+    ['# None', '# None\n[server]\nreports = store,gitroots\n'],
+    ['[main]\nreports = none\n[server]\na = 1\n', '[main]\nreports = none\n[server]\nreports = gitroots\na = 1\n'],
+    ['[server]\n reports = log, puppetdb\n[agent]\n', '[server]\nreports = log,puppetdb,gitroots\n[agent]\n'],
+    ['[master]\nreports = gitroots\n', undefined],
+  ]) {
+    writeFiles(root, { 'puppet.conf': before });
+    const { edits, files } = puppetReporter(root, 'http://here');
+    t.deepEqual([edits[0]?.text, files.has('/a/puppet/reports/gitroots.rb')], [after, true]);
+  }
+  const reporter = () => salt.reporter({ config_file: join(root, 'master.d/gitroots.conf') }, 'http://here');
+  writeFiles(root, { master: 'user: salt', 'master.d/a.conf': 'engines: [slack]' });
+  t.is(reporter().token.user, 'salt');
+  writeFiles(root, { master: 'engines: [slack]' });
+  t.throws(reporter, { code: 'reporter_conflict' });
 });
 
 function saltEdits(t, master, remotes = ['/git/a']) {

@@ -39,7 +39,12 @@ export async function setup(options: SetupOptions, terminal: Terminal): Promise<
     if (plan.newKey !== undefined) return setup(options, terminal);
   }
   terminal.say(`\n${ending(plan.config)}`);
-  const commands = ['systemctl disable --now gitroots', ...restoreCommands(plan.config), ...(await removeReporters(plan.config)), ...wayBack];
+  const commands = [
+    'systemctl disable --now gitroots',
+    ...restoreCommands(plan.config),
+    ...(await removeReporters(plan.config)),
+    ...wayBack,
+  ];
   list(terminal, 'To go back, run these as root, and then start the old jobs again if there were any:', commands);
 }
 

@@ -14,13 +14,17 @@ export function puppetReporter(folder: string, url: string): Reporter {
   const first = (key: string) => new RegExp(`${key}"?\\s*[:=][\\s["]*(/[^\\s,"\\]]+)`).exec(server)?.[1];
   const [library, confdir] = [first('ruby-load-path'), first('(?:server|master)-conf-dir')];
   if (library === undefined || confdir === undefined) {
-    const message = "Found no puppetserver.conf that names Puppet's folders. Add the report processor by hand (docs/nodes.md).";
+    const message =
+      "Found no puppetserver.conf that names Puppet's folders. Add the report processor by hand (docs/nodes.md).";
     throw new UsageError('reporter_conflict', message);
   }
   const token_file = join(confdir, 'gitroots.token');
   return {
     files: new Map([
-      [join(library, 'puppet/reports/gitroots.rb'), readFileSync(builtInTemplate('reports/puppet/gitroots.rb'), 'utf8')],
+      [
+        join(library, 'puppet/reports/gitroots.rb'),
+        readFileSync(builtInTemplate('reports/puppet/gitroots.rb'), 'utf8'),
+      ],
       [join(confdir, 'gitroots.yaml'), stringify({ url, token_file })],
     ]),
     token: { path: token_file, user: 'puppet' },

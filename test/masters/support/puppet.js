@@ -145,7 +145,9 @@ environment_timeout = unlimited
 versioned_environment_dirs = true
 reports = gitroots
 `,
-    'ruby/puppet/reports/gitroots.rb': readFileSync(new URL('../../../templates/reports/puppet/gitroots.rb', import.meta.url)),
+    'ruby/puppet/reports/gitroots.rb': readFileSync(
+      new URL('../../../templates/reports/puppet/gitroots.rb', import.meta.url),
+    ),
     'services.cfg': [
       ...packaged('services.d/bootstrap.cfg')
         .split('\n')

@@ -18,7 +18,9 @@ export function saltReporter(target: SaltTarget, url: string): Reporter {
   const ours = { engines_dirs: [folder], engines: [{ gitroots: { url, token_file } }] };
   // Lists add up only within master.d. Anywhere else, one would replace the other.
   for (const { path, settings: theirs } of files) {
-    const key = Object.keys(ours).find((one) => theirs[one] && !(dirname(path) === included && Array.isArray(theirs[one])));
+    const key = Object.keys(ours).find(
+      (one) => theirs[one] && !(dirname(path) === included && Array.isArray(theirs[one])),
+    );
     if (key === undefined) continue;
     const advice = `Move it to a file in ${included}, as a list, or add the engine by hand (docs/nodes.md).`;
     throw new UsageError('reporter_conflict', `The engine for reports would replace "${key}" of ${path}. ${advice}`);
