@@ -22,6 +22,7 @@ const titles = {
   checks: 'Pushes with `checks: enforce`',
   commands: 'Commands',
   burst: 'A burst of webhooks',
+  impact: 'The impact of a branch, with Salt',
   nodes: 'Reports from nodes',
   salt: 'Through a real Salt master',
   fleet: 'A fleet',

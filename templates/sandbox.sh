@@ -1,6 +1,7 @@
 #!/bin/sh
-# sandbox.sh [OUTSIDE INSIDE]… -- COMMAND…
+# sandbox.sh SCRATCH [OUTSIDE INSIDE]… -- COMMAND…
 # Runs as root of new namespaces. Makes a read-only root folder that holds only these paths, and runs COMMAND in it.
+# Unless SCRATCH is empty, that path is a writable folder in memory.
 set -eu
 
 # If memory runs out, the kernel ends the sandbox and not the master.
@@ -10,6 +11,9 @@ echo 1000 >/proc/self/oom_score_adj
 root=/sys/sandbox
 mount -n -t tmpfs -o size=1m,mode=755 sandbox /sys
 umask 022
+scratch=$1
+shift
+mkdir -p "$root$scratch"
 while [ "$1" != -- ]; do
   if [ -d "$1" ]; then mkdir -p "$root$2"; else mkdir -p "$root${2%/*}" && touch "$root$2"; fi
   mount -n --rbind "$1" "$root$2"
@@ -21,6 +25,7 @@ shift
 while read -r _ _ _ _ escaped _; do
   case $escaped in "$root"/*) mount -n -o remount,bind,ro "$(printf %b "$escaped")" ;; esac
 done </proc/self/mountinfo
+[ -z "$scratch" ] || mount -n -t tmpfs -o size=512m,nosuid,nodev scratch "$root$scratch"
 mount -n -o remount,bind,ro /sys
 
 # This shell stays the namespace's first process. When it ends, the kernel ends all others, whatever they have done.

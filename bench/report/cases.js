@@ -33,6 +33,8 @@ const cases = {
   overtake: ['push during a full sync', 'ms'],
   ...Object.fromEntries(besideObstacles),
   ...Object.fromEntries(withChecks),
+  impact: ['nothing remembered', 'ms'],
+  impactAgain: ['one side remembered', 'ms'],
   reports: ['a good report from every node', 'ms'],
   failures: ['a failed report from every node', 'ms'],
   listNodes: ['gitroots nodes', 'ms'],

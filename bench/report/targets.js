@@ -45,6 +45,7 @@ export function targetsOf(name, results) {
     overtake: [{ ...atMost('overtake', 1000), ...(at('longSync') <= 1000 && { value: NaN }) }],
     hotfix: hotfixCases.map((key) => within(key, 2, 'alone', 'its time alone')),
     checks: ['salt', 'puppet'].flatMap((type) => [adds(`checkedPush:${type}`, 50), adds(`checkedMany:${type}`, 5000)]),
+    impact: [atMost('impact', 20_000), atMost('impactAgain', 10_000)],
     commands: [within('version', 2.5, 'node', 'node -e 0')],
     salt: ['gitfs', 'gitcli'].flatMap((tool) => [
       beats('minionBranch', 2, tool),

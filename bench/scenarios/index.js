@@ -5,6 +5,7 @@ import { burst, overtake } from './busy.js';
 import { checks } from './checks.js';
 import { commands } from './commands.js';
 import { hotfix } from './hotfix.js';
+import { impact } from './impact.js';
 import { memory } from './memory.js';
 import { https, modules, ssh } from './network.js';
 import { nodes } from './nodes.js';
@@ -26,6 +27,7 @@ export const scenarios = {
   checks,
   commands,
   burst,
+  impact,
   nodes,
   salt,
   fleet,

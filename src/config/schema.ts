@@ -5,6 +5,7 @@ import { checkCi } from './sections/ci.js';
 import { credentialsKeys } from './sections/credentials.js';
 import { daemonKeys } from './sections/daemon.js';
 import { fleetKeys } from './sections/fleet.js';
+import { checkComments } from './sections/impact.js';
 import { checkPlaces } from './sections/places.js';
 import { plainTarget } from './sections/plain.js';
 import { puppetTarget } from './sections/puppet.js';
@@ -35,6 +36,7 @@ export const configSchema = z
   .superRefine(checkPlaces)
   .superRefine(checkTokens)
   .superRefine(checkCi)
+  .superRefine(checkComments)
   .superRefine(checkStacks);
 
 export type TargetConfig = z.output<typeof target>;

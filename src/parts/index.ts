@@ -1,5 +1,6 @@
 import { messageOf } from '../system/errors.js';
 import { startPart as fleet } from './fleet/part.js';
+import { startPart as impact } from './impact/part.js';
 import type { Log, Part, PartContext, StartPart } from '../engine/part.js';
 import { startPart as nodes } from './nodes/part.js';
 import { startPart as notifications } from './notifications/part.js';
@@ -9,7 +10,7 @@ import { redact } from '../system/secrets.js';
 import { startPart as tasks } from './tasks/part.js';
 
 /** A part that has `shared` starts before the fleet, so that it misses no page. */
-const registry: readonly StartPart[] = [nodes, fleet, notifications, stacks, tasks];
+const registry: readonly StartPart[] = [nodes, fleet, impact, notifications, stacks, tasks];
 
 export interface Parts {
   readonly all: readonly Part[];

@@ -1,11 +1,13 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { runCommand, type CommandOptions, type CommandResult } from './command.js';
 import { Failure } from './errors.js';
 
-export interface SandboxOptions extends Pick<CommandOptions, 'timeout' | 'input' | 'keep' | 'signal'> {
+export interface SandboxOptions extends Pick<CommandOptions, 'timeout' | 'input' | 'keep' | 'signal' | 'onOutput'> {
   /** What it may read besides the system's programs and libraries: the real paths, by the paths that it sees. */
   readonly mounts?: Readonly<Record<string, string>>;
+  /** It gets a folder to write to, as `HOME` and `TMPDIR`. That is in memory, and ends with it. */
+  readonly hasScratch?: boolean;
   /** As the command sees it. */
   readonly cwd?: string;
   /** Its only variables, besides `PATH` and `LANG`. Other users can see them in the list of processes. */
@@ -17,10 +19,11 @@ const system = [
   ...['bin', 'lib', 'lib64'].flatMap((name) => [`/${name}`, `/usr/${name}`]),
   ...['/usr/libexec', '/usr/share', '/etc/ld.so.cache', '/dev/null', '/dev/urandom'],
 ];
+const scratch = { HOME: '/scratch', TMPDIR: '/scratch' };
 const limits = ['prlimit', `--data=${2 ** 30}`, '--nproc=32', '--core=0', '--'];
 
 /**
- * Runs code that nobody has vouched for. It has no network, can write no file, and sees neither other processes nor
+ * Runs code that nobody has vouched for. It has no network, can write nowhere but in its scratch folder, and sees neither other processes nor
  * this one's variables. All that it starts ends with it. Where the machine allows no sandbox, this throws
  * `sandbox_unavailable`, and nothing has run.
  */
@@ -37,23 +40,34 @@ export async function runSandboxed(argv: readonly string[], options: SandboxOpti
   );
 }
 
-function enter(argv: readonly string[], { mounts = {}, cwd = '/', env = {}, ...options }: SandboxOptions) {
+function enter(argv: readonly string[], { mounts = {}, cwd = '/', env = {}, hasScratch, ...options }: SandboxOptions) {
   // Root needs no user namespace, but has to become somebody else: no limit on processes holds for it.
   const [asRoot, asNobody] =
     process.getuid?.() === 0
-      ? [[], ['--reuid=65534', '--regid=65534', '--clear-groups']]
+      ? [[], ['--reuid=65534', '--regid=65534', `--groups=${[65534, ...groupsOf(mounts)].join()}`]]
       : [['--user', '--map-root-user'], []];
   const paths = { ...Object.fromEntries(system.filter(existsSync).map((path) => [path, path])), ...mounts };
-  const variables = Object.entries({ PATH: '/usr/bin:/bin', LANG: 'C.UTF-8', ...env });
+  const variables = Object.entries({ PATH: '/usr/bin:/bin', LANG: 'C.UTF-8', ...(hasScratch && scratch), ...env });
   return runCommand(
     [
       ...['env', '-i', 'PATH=/usr/bin:/bin:/usr/sbin:/sbin'],
       ...['unshare', ...asRoot, '--mount', '--net', '--ipc', '--pid', '--kill-child', '--'],
-      ...['sh', script, ...Object.entries(paths).flatMap(([inside, outside]) => [outside, inside]), '--'],
+      ...[
+        'sh',
+        script,
+        hasScratch ? scratch.HOME : '',
+        ...Object.entries(paths).flatMap(([inside, outside]) => [outside, inside]),
+        '--',
+      ],
       ...['setpriv', ...asNobody, '--no-new-privs', '--bounding-set=-all', '--inh-caps=-all', '--'],
       ...limits,
       ...['env', '-i', '-C', cwd, '--', ...variables.map(([name, value]) => `${name}=${value}`), ...argv],
     ],
     { ...options, cwd: '/' },
   );
+}
+
+/** With a target's `group`, only that group may read its trees. Root's own is never given. */
+function groupsOf(mounts: Readonly<Record<string, string>>): number[] {
+  return [...new Set(Object.values(mounts).map((path) => statSync(path).gid))].filter((gid) => gid !== 0);
 }

@@ -50,6 +50,7 @@ const whoMay = {
   'POST /freeze': ['admin'],
   'POST /thaw': ['admin'],
   'POST /apply': ['admin'],
+  'POST /impact': ['admin'],
   'POST /tasks': [],
   'POST /webhook': [],
   'POST /api': [],

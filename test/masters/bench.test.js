@@ -35,6 +35,7 @@ test('each scenario runs at a tiny size, and two runs merge into one page and ch
     'checks',
     'commands',
     'burst',
+    'impact',
     'nodes',
     'fleet',
     '--tools',

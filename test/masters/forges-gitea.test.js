@@ -8,6 +8,7 @@ import { startDaemon } from '../support/daemon.js';
 import { gitEnv } from '../support/remote.js';
 import { freePort, scratch, until, writeFiles } from '../support/scratch.js';
 import { makeSite } from '../support/site.js';
+import { idleSaltMaster } from './support/impact.js';
 
 const run = promisify(execFile);
 const nobody = 65534;
@@ -201,4 +202,74 @@ test('a real Gitea holds a commit that is pending or red, and lets it go live wh
   t.is(site.read('base/states/a.sls'), 'three');
   t.like((await daemon.get('/audit')).body, [{ details: '--skip-ci --branch main' }, { refused: 'forbidden' }]);
   t.notRegex(daemon.stderr(), /Commit status not set/);
+});
+
+test("a real Gitea shows one comment on a pull request's impact, which each push rewrites", async (t) => {
+  await gitea.api('/user/repos', { name: 'impact', private: true, default_branch: 'main' });
+  const site = makeSite(t, {
+    target: ({ path }) => ({
+      ...idleSaltMaster(path('salt'), { web1: {}, db1: {} }),
+      sources: [{ remote: `${gitea.url}/ops/impact.git` }],
+      impact: { comment: 'counts' },
+    }),
+    top: {
+      credentials: [{ url: gitea.url, user: 'ops', token: gitea.token }],
+      report: {
+        commit_status: {
+          forge: 'gitea',
+          url: gitea.url,
+          post: false,
+          token: await gitea.newToken('comments', 'read:repository,write:issue'),
+        },
+      },
+    },
+  });
+  async function push(branch, files, from) {
+    const commit = site.remote.commit(branch, files, { from });
+    await run('git', ['push', gitea.pushUrl('impact'), branch], {
+      cwd: site.remote.path,
+      env: { ...process.env, ...gitEnv },
+    });
+    return commit;
+  }
+  const first = await push('main', {
+    'states/top.sls': "base: {'web*': [web]}",
+    'states/web.sls': 'nginx: pkg.installed\n',
+    'pillar/top.sls': "base: {'*': [all]}",
+    'pillar/all.sls': 'password: correct-horse-battery',
+  });
+  await push('topic', { 'states/web.sls': "set {{ pillar['password'] }}: cmd.run\n" }, first);
+  const daemon = await startDaemon(t, site);
+  // The pull request comes after the push, so only a resync can find it.
+  const { number } = await until(() =>
+    gitea.api('/repos/ops/impact/pulls', { title: 'Topic', head: 'topic', base: 'main' }),
+  );
+  const commentOn = (pattern) =>
+    until(
+      async () => {
+        const all = await gitea.api(`/repos/ops/impact/issues/${number}/comments`);
+        return all.some(({ body }) => pattern.test(body)) && all;
+      },
+      'the comment',
+      180,
+    );
+  await daemon.post('/sync?wait=true');
+  const [comment] = await commentOn(/2 nodes: 1 changed, 1 unchanged/);
+  t.true(comment.body.includes('| `cmd.run` | 1 | 0 | 0 | 1 |\n| `pkg.installed` | 0 | 0 | 1 | 1 |'));
+  t.notRegex(comment.body, /nginx|behind/);
+
+  await push('main', { README: 'Later.' });
+  await daemon.post('/sync?wait=true');
+  site.configure({ impact: { comment: 'titles' } });
+  daemon.signal('SIGHUP');
+  await daemon.logged(/reloaded/);
+  const commit = await push('topic', { README: 'More.' });
+  await daemon.webhook('topic', `${gitea.url}/ops/impact.git`);
+  const all = await commentOn(new RegExp(commit.slice(0, 12)));
+  t.deepEqual(
+    all.map(({ id }) => id),
+    [comment.id],
+  );
+  t.regex(all[0].body, /1 commit behind `base`.*`cmd\.run\[set \*\*\*\]` \| added/s);
+  t.notRegex(all[0].body + daemon.stderr(), /horse|No impact comment/);
 });

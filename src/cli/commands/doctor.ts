@@ -15,10 +15,12 @@ export function define(program: Command): void {
     .action(async ({ adopt }: { adopt?: boolean }, command: Command) => {
       const { examine } = await import('../../setup/doctor/doctor.js');
       const { becomeStateOwner } = await import('../identity.js');
+      const { checkImpact } = await import('../../parts/impact/doctor.js');
       const config = await configOf(command);
       const counts = { ok: 0, warn: 0, fail: 0 };
       for await (const { title, findings } of examine(config, {
         dropRoot: () => becomeStateOwner(config, { readOnly: true }),
+        checkParts: (target) => checkImpact(config, target),
       })) {
         print(title);
         for (const { level, message } of findings.filter(({ isAdoptable }) => !(adopt && isAdoptable))) {

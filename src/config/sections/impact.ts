@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { projectOn, type ForgeSite } from '../../plan/forges.js';
 import { oneOrMany, path, text } from '../fields.js';
 
 const impact = z.strictObject({
@@ -22,6 +23,29 @@ export type ImpactConfig = z.output<typeof impact>;
 
 export const impactDefaults: ImpactConfig = impact.parse({});
 
-export function nodesToCheck(target: { type: string; check_nodes?: string[] | undefined }): string[] {
-  return target.check_nodes ?? [];
+interface Compiled {
+  readonly sources: readonly { readonly remote: string }[];
+  readonly check_nodes?: string[] | undefined;
+  readonly impact?: ImpactConfig | undefined;
+}
+
+export const nodesToCheck = (target: Compiled): string[] => target.check_nodes ?? [];
+
+export const usesImpact = (target: Compiled): boolean => target.impact !== undefined || nodesToCheck(target).length > 0;
+
+export const hasComments = (target: Compiled): boolean => (target.impact?.comment ?? 'off') !== 'off';
+
+export function checkComments(
+  config: { targets: Record<string, Compiled>; report?: { commit_status: readonly ForgeSite[] } | undefined },
+  context: z.RefinementCtx,
+): void {
+  const isOnForge = ({ remote }: { remote: string }) =>
+    config.report?.commit_status.some((forge) => projectOn(forge, remote));
+  for (const [name, target] of Object.entries(config.targets)) {
+    if (!hasComments(target) || target.sources.some(isOnForge)) continue;
+    const message =
+      "needs a forge, and report.commit_status has none for this target's remotes. " +
+      'Add one, with "post: false" if it is to set no statuses';
+    context.addIssue({ code: 'custom', path: ['targets', name, 'impact', 'comment'], message });
+  }
 }

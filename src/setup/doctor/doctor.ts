@@ -18,10 +18,15 @@ export interface DoctorOptions {
   readonly root?: string;
   /** Turns into the user that a sync would run as. */
   readonly dropRoot?: () => Promise<void>;
+  /** What optional parts have to say of a target. */
+  readonly checkParts?: (target: string) => Promise<Finding[]>;
 }
 
 /** Runs every check and changes nothing. A broken template is bad config, and throws. */
-export async function* examine(config: Config, { root = '/', dropRoot }: DoctorOptions = {}): AsyncIterable<Section> {
+export async function* examine(
+  config: Config,
+  { root = '/', dropRoot, checkParts }: DoctorOptions = {},
+): AsyncIterable<Section> {
   // These read files that are often closed to all but root, so they come first. They start no program of the config's.
   const masterSide = new Map<string, Finding[]>();
   for (const [name, target] of Object.entries(config.targets)) {
@@ -59,6 +64,7 @@ export async function* examine(config: Config, { root = '/', dropRoot }: DoctorO
       ...(await run(() => checkCommands(target))),
       ...(await run(() => checkParser(target))),
       ...((await setup?.checkTarget(target, master)) ?? []),
+      ...((await checkParts?.(name)) ?? []),
       ...(masterSide.get(name) ?? []),
     ];
     yield { title: `target ${name}`, findings };

@@ -20,7 +20,7 @@ const mostPages = 50;
 
 const advice: Readonly<Record<number, string>> = {
   401: 'the token is wrong or has expired',
-  403: 'the token may not read statuses and checks',
+  403: 'the token lacks the right to read this',
   404: 'the URL is wrong, or the token cannot see the repository',
 };
 
@@ -55,14 +55,18 @@ export function listsOf({ forge, path }: Project, signal: AbortSignal): List {
 
   return async (route, page, query) => {
     const all = [];
+    let last = '';
     for (let number = 1; number <= mostPages; number++) {
       requireRested();
       const search = new URLSearchParams({ ...query, [isGitea ? 'limit' : 'per_page']: '100', page: String(number) });
       const url = `${projectApi(forge, path)}/${route}?${search.toString()}`;
       const { items, hasMore } = await send(url, options, (reply) => read(reply, page));
+      // Gitea gives all of a request's comments as each page.
+      if (JSON.stringify(items) === last) return all;
+      last = JSON.stringify(items);
       all.push(...items);
       if (!hasMore) return all;
     }
-    throw new Error(`it lists more than ${mostPages} pages of checks`);
+    throw new Error(`it lists more than ${mostPages} pages`);
   };
 }

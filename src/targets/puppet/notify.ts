@@ -20,7 +20,7 @@ export function createNotify({ flush, restart }: PuppetTarget): Master['notify']
   };
 }
 
-function serverFinder({ url, srv_domain: domain }: FlushConfig): () => Promise<string[]> {
+export function serverFinder({ url, srv_domain: domain }: FlushConfig): () => Promise<string[]> {
   const noRecord = { host: '', port: 0 };
   const name = `_x-puppet._tcp.${domain}`;
   let service: Service | undefined;

@@ -133,9 +133,12 @@ certificate_revocation = false
 manage_internal_file_permissions = false
 ${['ssldir', 'cadir', 'vardir', 'logdir', 'rundir', 'publicdir', 'codedir'].map((name) => `${name} = ${path(role, name)}`).join('\n')}
 `;
-  const flushRule = `{
+  const rules = `{
     match-request: { path: "/puppet-admin-api/v1/environment-cache", type: path, method: delete }
     allow: "localhost", sort-order: 200, name: "gitroots flush"
+  }, {
+    match-request: { path: "/puppet/v4/catalog", type: path, method: post }
+    allow: "localhost", sort-order: 200, name: "gitroots impact"
   },`;
   return {
     'agent/puppet.conf': `${main('agent')}server = localhost\nserverport = ${port}\nreport = false\n`,
@@ -159,7 +162,7 @@ reports = gitroots
   <appender name="out" class="ch.qos.logback.core.ConsoleAppender"><encoder><pattern>%p %m%n</pattern></encoder></appender>
   <root level="info"><appender-ref ref="out"/></root>
 </configuration>`,
-    'conf.d/auth.conf': packaged('conf.d/auth.conf').replace('rules: [', `rules: [${flushRule}`),
+    'conf.d/auth.conf': packaged('conf.d/auth.conf').replace('rules: [', `rules: [${rules}`),
     'conf.d/web-routes.conf': packaged('conf.d/web-routes.conf'),
     'conf.d/main.conf': `
 global.logging-config: "${path('logback.xml')}"

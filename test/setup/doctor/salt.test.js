@@ -104,6 +104,12 @@ test('what keeps pillar targeting, a pillarenv or the backend from working is na
   await site.finds(/^warn: .*pillar targeting.*"pillar_targeting: true" or "backend: true"/, /pillarenv with a slash/);
   site.configure({ backend: true, slashes: false, cachedir: 'nowhere' });
   await withMaster(site, { master: 'fileserver_backend: [minionfs]\n' });
+  const stack = 'ext_pillar: [{stack: /srv/stack.cfg}]';
+  await withMaster(
+    site,
+    { 'master.d/a.conf': stack, 'master.d/z.conf': stack },
+    /^warn: ext_pillar in .*a\.conf runs before/,
+  );
   await withMaster(
     site,
     { master: 'include: extra/*\n', 'extra/x': 'ext_pillar: []' },

@@ -26,7 +26,7 @@ export function* checkPuppetConf(target: PuppetTarget, root: string): Iterable<F
 }
 
 /** With its default codedir. One that lies beside `dir`, as in upstream's layout or in Debian's, comes first. */
-function findPuppetConf(dir: string, root: string): readonly [string, string] | undefined {
+export function findPuppetConf(dir: string, root: string): readonly [string, string] | undefined {
   const bases = [join(dir, '../..'), join(root, 'etc/puppetlabs'), join(root, 'etc/puppet')];
   return bases
     .flatMap((base) =>

@@ -64,6 +64,12 @@ export function* checkRoots(target: SaltTarget, master: MasterConfig, ours: read
         );
       }
     }
+    if (target.backend && target.pillar.length > 0 && at > 0 && !comesLater(other, at) && other.settings.ext_pillar) {
+      yield warn(
+        `ext_pillar in ${other.path} runs before that of ${file}, so it cannot read the pillar from git. ` +
+          `If it needs to, give its file a name that sorts after ${basename(file)}.`,
+      );
+    }
     const replacesBackend = target.backend && comesLater(other, at) && replacesOurs(other);
     for (const key of replacesBackend ? backendKeys(target).filter((name) => name in other.settings) : []) {
       yield fail(

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { usesImpact } from '../../../config/sections/impact.js';
 import type { SaltTarget } from '../../../config/sections/salt.js';
 import { publicUrl } from '../../../git/access.js';
 import { loginOf } from '../../../git/login.js';
@@ -58,7 +59,8 @@ export const takeover: Takeover<SaltTarget> = {
 
   fitToRepository: findLayout,
   caches: ({ backend, cachedir }) => (backend ? [] : [join(cachedir, 'file_lists/roots')]),
-  reads: (target) => (target.backend ? read(mainFile(target, '/')).files.map(({ path }) => path) : []),
+  reads: (target) =>
+    target.backend || usesImpact(target) ? read(mainFile(target, '/')).files.map(({ path }) => path) : [],
 
   edits(target) {
     const { files, settings } = read(mainFile(target, '/'));
