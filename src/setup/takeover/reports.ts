@@ -79,6 +79,8 @@ async function ensureToken(before: Config): Promise<string> {
   if (!tokenOf(before)) {
     writeDraft({ secrets: new Map([[entry.token_file, `${randomBytes(32).toString('hex')}\n`]]) }, file);
     const document = parseDocument(readTypedFile(file));
+    // The key may stand there with nothing behind it.
+    if (!document.get('api')) document.delete('api');
     if (before.api.tokens.length === 0) document.setIn(['api', 'tokens'], document.createNode([entry]));
     else document.addIn(['api', 'tokens'], entry);
     const text = document.toString({ lineWidth: 0, flowCollectionPadding: false });
