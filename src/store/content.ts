@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { Failure } from '../system/errors.js';
+import { Failure, errorCode } from '../system/errors.js';
 import type { File, Folder, Node } from '../plan/manifest.js';
 import { childPath } from '../plan/paths.js';
 import { digest } from '../system/digest.js';
@@ -38,6 +38,9 @@ export function modeOf(file: File): number {
 /** Unflushed bytes slow down every other flush on the disk, a protected environment's too. */
 const mostUnflushedBytes = 8 * 1024 * 1024;
 
+/** So much can be written under the lock. */
+const smallBytes = 64 * 1024;
+
 const fdatasync = promisify(fs.fdatasync);
 
 /** Flushes `paths`, and all that was written to these pools. */
@@ -57,6 +60,7 @@ interface Pool {
 /** Sees to it that pools hold the content of manifests, checking each entry once. Use it only under `building`. */
 export class ContentSupply {
   private readonly pools = new Map<string, Pool>();
+  private turn: Promise<unknown> | undefined;
 
   constructor(
     private readonly store: Store,
@@ -91,8 +95,7 @@ export class ContentSupply {
             checked.delete(name);
             throw error;
           }
-          // Generated and downloaded content comes with no wait for input, and webhooks have to get their turn.
-          if (limit.pendingCount > 0) await setImmediate();
+          if (limit.pendingCount > 0) await this.nextTurn();
         };
         checked.set(name, this.isIntact(entry, node, onEdited) || limit(write));
       }
@@ -103,6 +106,14 @@ export class ContentSupply {
     // No write may go on after the run has given up `building`.
     for (const result of await Promise.allSettled(writes)) if (result.status === 'rejected') throw result.reason;
     for (const { id } of entered) checked.set(`d${id}`, true);
+  }
+
+  /**
+   * Generated and downloaded content comes with no wait for input, and webhooks have to get their turn. All writers go
+   * on together, so that git gets their next questions in one piece.
+   */
+  private nextTurn(): Promise<unknown> {
+    return (this.turn ??= setImmediate().then(() => (this.turn = undefined)));
   }
 
   private isIntact(entry: string, file: File, edited?: () => void): boolean {
@@ -116,17 +127,43 @@ export class ContentSupply {
     return same && isOwnedBy(stats, this.store.owner);
   }
 
-  /** The entry appears whole, as another run may link to it at once. It is a new inode: the old one may be live. */
   private async write(entry: string, file: File, path: string): Promise<void> {
-    const { store } = this;
     if (file.origin === undefined) throw new Failure('content_missing', `The stored content of "${path}" is lost.`);
     const content = await file.origin.read(file.id);
+    const isSmall = content instanceof Uint8Array && content.length <= smallBytes;
+    if (isSmall && (await this.store.lock.run(() => this.create(entry, file, content), this.signal))) return;
+    await this.replace(entry, file, content instanceof Uint8Array ? [content] : content);
+  }
+
+  /** Under the lock. Writes an entry in its place, which saves a rename, or gives false if there is one already. */
+  private create(entry: string, file: File, content: Uint8Array): boolean {
+    let fd: number;
+    try {
+      fd = fs.openSync(entry, 'wx', 0o600);
+    } catch (error) {
+      if (errorCode(error) === 'EEXIST') return false;
+      throw error;
+    }
+    try {
+      fs.writeFileSync(fd, content);
+      this.finish(fd, file, content.length, crc32(content));
+      return true;
+    } catch (error) {
+      fs.rmSync(entry, { force: true });
+      throw error;
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+
+  /** The entry appears whole, as another run may link to it at once. It is a new inode: the old one may be live. */
+  private async replace(entry: string, file: File, chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>) {
     const temporary = `${entry}.${randomUUID()}`;
     const fd = fs.openSync(temporary, 'wx', 0o600);
     let isPlaced = false;
     try {
       let [size, crc, flushed] = [0, 0, 0];
-      for await (const chunk of content instanceof Uint8Array ? [content] : content) {
+      for await (const chunk of chunks) {
         fs.writeFileSync(fd, chunk);
         size += chunk.length;
         crc = crc32(chunk, crc);
@@ -134,12 +171,9 @@ export class ContentSupply {
         await fdatasync(fd);
         flushed = size;
       }
-      if (store.owner) fs.fchownSync(fd, store.owner.uid, store.owner.gid);
-      fs.fchmodSync(fd, modeOf(file));
-      await store.lock.run(() => {
+      await this.store.lock.run(() => {
         if (this.isIntact(entry, file)) return;
-        const { mtime } = this.stampFor(file.id, size, crc);
-        fs.futimesSync(fd, asSeconds(mtime), asSeconds(mtime));
+        this.finish(fd, file, size, crc);
         fs.renameSync(temporary, entry);
         isPlaced = true;
       }, this.signal);
@@ -147,6 +181,15 @@ export class ContentSupply {
       fs.closeSync(fd);
       if (!isPlaced) fs.rmSync(temporary, { force: true });
     }
+  }
+
+  /** Under the lock. Until it has its mode and mtime, no run takes an entry for intact. */
+  private finish(fd: number, file: File, size: number, crc: number): void {
+    const { owner } = this.store;
+    if (owner) fs.fchownSync(fd, owner.uid, owner.gid);
+    fs.fchmodSync(fd, modeOf(file));
+    const { mtime } = this.stampFor(file.id, size, crc);
+    fs.futimesSync(fd, asSeconds(mtime), asSeconds(mtime));
   }
 
   private stampFor(id: string, size: number, crc: number): Stamp {

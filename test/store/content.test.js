@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { readTree, until } from '../support/scratch.js';
@@ -54,6 +54,16 @@ test('a tree of hundreds of files, built on worker threads, is whole and has its
     (path) => stat(site, path).mode & 0o777n,
   );
   t.deepEqual(modes, [0o755n, 0o755n, 0o755n, 0o755n, 0o755n, 0o644n, 0o700n]);
+});
+
+test('content that a killed run has half written is written again, and is no hand edit', async (t) => {
+  const site = plainSite(t);
+  await site.sync();
+  site.remote.commit('one', { cut: 'whole', zeroed: 'other' });
+  for (const [name, remains] of Object.entries({ cut: 'wh', zeroed: '\0'.repeat(5) }))
+    writeFileSync(join(site.dir, '.gitroots/content/shared', site.remote.git('rev-parse', `one:${name}`)), remains);
+  t.like(await site.push('one'), { ok: true, drift: [] });
+  t.deepEqual(site.tree('one'), { a: '1', b: '2', cut: 'whole', zeroed: 'other' });
 });
 
 test('old generations and their content go, but for those that are kept', async (t) => {
