@@ -165,7 +165,8 @@ test('after a restart has failed, it stays pending even if the change is taken b
   const site = saltSite(t);
   await site.sync();
   const { restart } = site.config.targets.salt;
-  site.configure({ restart: ['false'] });
+  // The interval keeps the retry from coming before the last sync.
+  site.configure({ restart: ['false'], restart_interval: 3600 });
   site.remote.branch('brief');
   await site.sync();
   site.configure({ restart });
