@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Engine } from '../engine/engine.js';
 
 const quietMs = 2000;
@@ -6,6 +7,8 @@ const worthBytes = 16 * 1024 * 1024;
 
 /** V8 sits on the heap that a large sync grew for a minute or more. This hands it back once runs have ceased. */
 export function trimWhenQuiet(engine: Engine): () => void {
+  // Until then, V8 collects sooner than it would on a machine with this much memory.
+  setFlagsFromString('--optimize-for-size');
   let floor = 0;
   const timer = setTimeout(() => void trim().catch(() => {}), quietMs).unref();
   const postpone = (): void => void timer.refresh();

@@ -10,8 +10,9 @@ export const threads = Math.min(4, availableParallelism());
 
 /** Up to this many files take a few milliseconds: less than starting a thread, and too little to hold up a webhook. */
 const fewFiles = 200;
-/** A thread holds about 10 MB, so none is kept for long. */
+/** A thread holds about 15 MB, so none is kept for long, and a second one hardly at all. */
 const idleMs = 5000;
+const secondIdleMs = 500;
 
 const limit = pLimit(threads);
 const idle = new Map<Worker, NodeJS.Timeout>();
@@ -25,7 +26,8 @@ export async function onDisk(work: DiskWork, files: number, isUrgent = false): P
 }
 
 async function ask(work: DiskWork): Promise<Answer> {
-  const [waiting] = idle.keys();
+  // The last one that was used, so that the others come to their end.
+  const waiting = [...idle.keys()].at(-1);
   const worker =
     waiting ?? new Worker(new URL('worker.js', import.meta.url), { resourceLimits: { maxYoungGenerationSizeMb: 4 } });
   clearTimeout(idle.get(worker));
@@ -38,6 +40,6 @@ async function ask(work: DiskWork): Promise<Answer> {
     void worker.terminate();
   };
   worker.unref();
-  idle.set(worker, setTimeout(retire, idleMs).unref());
+  idle.set(worker, setTimeout(retire, idle.size === 0 ? idleMs : secondIdleMs).unref());
   return answer;
 }
