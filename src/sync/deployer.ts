@@ -4,6 +4,7 @@ import { toProblem } from '../system/errors.js';
 import type { Context, JobContext } from './context.js';
 import type { Contexts, Services } from './contexts.js';
 import { requireCurrent } from './current.js';
+import { isUpToDate } from './fingerprint.js';
 import { isFull } from './hints.js';
 import type { Turn } from './job-list.js';
 import { behindPin, findMoves, sourcesOf } from './moves.js';
@@ -100,9 +101,12 @@ export class Deployer {
     this.building.add(job);
     let resolved: readonly LayerInfo[] | undefined;
     try {
-      const outcome = await services.jobs.run(job, context.signal, (turn) =>
-        deployInTurn(job, { ...this.contextOf(job, turn, context), onResolved: (layers) => (resolved = layers) }),
-      );
+      // Most jobs of a resync end here, and a place in the job list would cost far more than this look.
+      const outcome: Outcome | Held = isUpToDate(job, context.target)
+        ? { action: 'unchanged', live: job.live }
+        : await services.jobs.run(job, context.signal, (turn) =>
+            deployInTurn(job, { ...this.contextOf(job, turn, context), onResolved: (layers) => (resolved = layers) }),
+          );
       if (outcome.action === 'held') {
         return await this.hold(job, outcome, context);
       }

@@ -3,7 +3,7 @@ import type { LayerInfo } from '../plan/layer.js';
 import { mergeLayers } from '../plan/merge.js';
 import { directoryOf } from '../plan/naming.js';
 import { canMoveLinks } from '../plan/own-links.js';
-import { readRecord } from '../store/index.js';
+import { poolOf, readRecord } from '../store/index.js';
 import { digest } from '../system/digest.js';
 import { Failure } from '../system/errors.js';
 import { makeFolder, readText, writeAtomically } from '../system/files.js';
@@ -11,7 +11,7 @@ import type { JobContext } from './context.js';
 import { repositoryOf, withHealing } from './layers.js';
 import { gitLayer, mergeSafely, takesSubmodules, withSafeLinks } from './merge-layers.js';
 import type { Target } from './target.js';
-import type { Candidate } from './values.js';
+import type { Candidate, Job } from './values.js';
 
 type Settled = Pick<Candidate, 'job' | 'layers' | 'pool' | 'earlier'>;
 
@@ -33,7 +33,14 @@ export async function fingerprintOf(settled: Settled, context: JobContext): Prom
   return keepsFirst ? first : digestOf(2, settled, target);
 }
 
-function digestOf(builder: number, { job, layers, pool }: Settled, target: Target): string {
+/** Whether the plan alone shows that a branch's job has nothing to do. Modules and short commits have to be resolved first. */
+export function isUpToDate(job: Job, target: Target): boolean {
+  const { name, reason, layers, live, problem, isUnconfirmed, isProtected } = job;
+  if (reason !== 'branch' || problem || isUnconfirmed || target.master.layers || !layers.every(({ ref }) => ref)) return false;
+  return live?.fingerprint === digestOf(canMoveLinks(layers) ? 2 : 1, { job, layers, pool: poolOf(name, isProtected) }, target);
+}
+
+function digestOf(builder: number, { job, layers, pool }: Omit<Settled, 'earlier'>, target: Target): string {
   const { config, master } = target;
   const settings = [builder, master.fingerprint, config.symlinks, config.link, config.owner, config.group];
   const bare = layers.flatMap((layer, at) => (takesSubmodules(target, layer, layers) ? [] : at));
