@@ -137,6 +137,7 @@ async function fetchRefs(fetch: Fetch, places: ReadonlyMap<string, string>): Pro
     fetch.meanwhile();
   };
   await runFetch({ ...fetch, meanwhile }, mirror.gitDir, options, refspecs);
+  mirror.prepareUpdate(fetch.signal);
   const commits = new Map<string, string>();
   for (const [ref, place] of places) commits.set(ref, (await mirror.objects.require(`${place}^{}`)).id);
   const saved = await mirror.updateRefs((now) => {

@@ -60,6 +60,11 @@ export class Mirror {
     return this.cached.refs;
   }
 
+  /** Starts to take the lock of `updateRefs`, which costs a process. */
+  prepareUpdate(signal: AbortSignal): void {
+    this.refsLock.run(() => {}, signal).catch(() => {});
+  }
+
   /** Saves what `change` makes of the last good refs. If it gives nothing, they stay. */
   updateRefs(change: (now: Refs | undefined) => Refs | undefined, signal: AbortSignal): Promise<Refs | undefined> {
     return this.refsLock.run(() => {

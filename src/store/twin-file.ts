@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure } from '../system/errors.js';
 import { digest } from '../system/digest.js';
-import { makeFolder, parseJson, readText, writeAtomically, type Owner } from '../system/files.js';
+import { ifExists, makeFolder, parseJson, readText, writeAtomically, type Owner } from '../system/files.js';
 import { storePath } from './layout.js';
 
 /** Where one target keeps things: its `dir`, and its folder in `state_dir`. */
@@ -69,7 +69,8 @@ export function readTwin<T>(
 }
 
 export function twinTexts(home: Home, name: string): (string | undefined)[] {
-  return pathsOf(home, name).map((path) => readText(path));
+  // Most targets have no pins and no freezes, and a failed read costs far more than a look.
+  return pathsOf(home, name).map((path) => ifExists(() => statSync(path, { throwIfNoEntry: false })) && readText(path));
 }
 
 function pathsOf({ dir, stateFolder }: Home, name: string): [inStore: string, inState: string] {

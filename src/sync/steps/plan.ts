@@ -1,5 +1,6 @@
 import type { Wanted } from '../../plan/environments.js';
 import { freezeHold, type Freeze } from '../../plan/freezes.js';
+import type { LayerInfo } from '../../plan/layer.js';
 import { directoryOf } from '../../plan/naming.js';
 import { shortName } from '../../plan/refs.js';
 import type { Snapshot } from '../../store/index.js';
@@ -34,10 +35,12 @@ export function plan(
   const isWide = !only && isListed && hints.some(({ branch, trigger }) => branch === undefined && trigger !== 'retry');
   const isNamed = ({ name, branch }: Named): boolean => only?.has(name) ?? (branches.has(branch) || branches.has(name));
   const isAsked = (one: Named): boolean => isNamed(one) || pushed.has(one.branch);
-  const isTouched = (wanted: Wanted): boolean => {
-    const layers = [...layersOf(wanted).layers, ...(live.get(wanted.name)?.layers ?? [])];
-    return hints.some((hint) => layers.some((layer) => touches(hint, layer)));
-  };
+  const isHit = (layer: LayerInfo): boolean => hints.some((hint) => touches(hint, layer));
+  // This spares a push from working out the layers of a thousand other branches.
+  const goesByBranch = followsOwnBranches(target) && hints.every(({ refs }) => refs);
+  const isTouched = (wanted: Wanted): boolean =>
+    live.get(wanted.name)?.layers.some(isHit) ||
+    ((!goesByBranch || pushed.has(wanted.branch)) && layersOf(wanted).layers.some(isHit));
 
   const found = findWanted(target, sources, snapshot);
   const isReliable = found.errors.length === 0 && sources.every(({ refs, fetched }) => refs && fetched !== 'failed');
@@ -105,6 +108,11 @@ export function plan(
       drift: mends ? lostDrift(target, snapshot) : [],
     },
   };
+}
+
+/** Whether each environment's only source is its own branch or tag. */
+function followsOwnBranches({ sources }: Target): boolean {
+  return sources.length === 1 && sources.every(({ config }) => !(config.ref ?? config.fallback ?? config.overrides));
 }
 
 const unsure: Problem = {
