@@ -69,9 +69,9 @@ async function follow(fetch: Fetch, { text: listing, known }: Listing, afresh: b
   if (known !== undefined && !afresh && sameRefs(known, listed)) return known;
 
   const long = tooLongToStore(listed);
-  const fetchInto = async (gitDir: string): Promise<Refs> => {
+  const fetchInto = async (gitDir: string, option: string): Promise<Refs> => {
     const refspecs = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*', ...long.map((ref) => `^${ref}`)];
-    await runFetch(fetch, gitDir, ['--prune'], refspecs);
+    await runFetch(fetch, gitDir, [option], refspecs);
     // Their commits are fetched without a ref, and the listing says which they are.
     if (long.length > 0) await runFetch(fetch, gitDir, [], long);
     const unstored = long.map((ref) => `\n${commitOf(listed, ref)} ${ref}`).join('');
@@ -87,7 +87,8 @@ async function follow(fetch: Fetch, { text: listing, known }: Listing, afresh: b
     const fresh = join(mirror.folder, 'new.git');
     await removeTree(fresh);
     await initMirror(fresh, /^[0-9a-f]{64}\t/m.test(listing) ? 'sha256' : 'sha1');
-    const fetched = await fetchInto(fresh);
+    // Git would write each object of a small repository to a file of its own.
+    const fetched = await fetchInto(fresh, '--keep');
     if (fetched.branches.size + fetched.tags.size > fewRefs) await packRefs(fresh);
     await removeTree(mirror.gitDir);
     renameSync(fresh, mirror.gitDir);
@@ -95,7 +96,7 @@ async function follow(fetch: Fetch, { text: listing, known }: Listing, afresh: b
     return fetched;
   };
   const update = (): Promise<Refs> =>
-    fetchInto(mirror.gitDir).catch(async (error: unknown) => {
+    fetchInto(mirror.gitDir, '--prune').catch(async (error: unknown) => {
       if (!(error instanceof Failure) || error.code !== 'fetch_failed') throw error;
       if (removeStaleLocks(mirror.gitDir, protectedRefs)) return update();
       if (await isDamaged(mirror.gitDir, error, fetch)) return clone();

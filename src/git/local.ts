@@ -16,8 +16,9 @@ export const mirrorOptions = Object.entries(settings).flatMap(([key, value]) => 
 
 export async function initMirror(gitDir: string, objectFormat: 'sha1' | 'sha256'): Promise<void> {
   mkdirSync(gitDir, { recursive: true, mode: 0o700 });
+  const options = ['--bare', '--template=', `--object-format=${objectFormat}`];
   // In a reftable, all refs share one lock, so a protected environment's fetch would wait for the others.
-  await inMirror(gitDir, ['-c', 'init.defaultRefFormat=files', 'init', '--bare', `--object-format=${objectFormat}`]);
+  await inMirror(gitDir, ['-c', 'init.defaultRefFormat=files', 'init', ...options]);
 }
 
 /** Each fetch reads every ref several times, and one file is much quicker to read than a file for each. */

@@ -36,8 +36,12 @@ export async function fingerprintOf(settled: Settled, context: JobContext): Prom
 /** Whether the plan alone shows that a branch's job has nothing to do. Modules and short commits have to be resolved first. */
 export function isUpToDate(job: Job, target: Target): boolean {
   const { name, reason, layers, live, problem, isUnconfirmed, isProtected } = job;
-  if (reason !== 'branch' || problem || isUnconfirmed || target.master.layers || !layers.every(({ ref }) => ref)) return false;
-  return live?.fingerprint === digestOf(canMoveLinks(layers) ? 2 : 1, { job, layers, pool: poolOf(name, isProtected) }, target);
+  if (reason !== 'branch' || problem || isUnconfirmed || target.master.layers || !layers.every(({ ref }) => ref))
+    return false;
+  return (
+    live?.fingerprint ===
+    digestOf(canMoveLinks(layers) ? 2 : 1, { job, layers, pool: poolOf(name, isProtected) }, target)
+  );
 }
 
 function digestOf(builder: number, { job, layers, pool }: Omit<Settled, 'earlier'>, target: Target): string {
