@@ -15,7 +15,8 @@ scratch=$1
 shift
 mkdir -p "$root$scratch"
 while [ "$1" != -- ]; do
-  if [ -d "$1" ]; then mkdir -p "$root$2"; else mkdir -p "$root${2%/*}" && touch "$root$2"; fi
+  # A file below an earlier mount is the real one, and must not be touched.
+  if [ -d "$1" ]; then mkdir -p "$root$2"; elif [ ! -e "$root$2" ]; then mkdir -p "$root${2%/*}" && touch "$root$2"; fi
   mount -n --rbind "$1" "$root$2"
   shift 2
 done

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import test from 'ava';
@@ -34,6 +34,7 @@ tools:
 /etc/nginx:
   file.recurse:
     - source: salt://files/nginx
+    - template: jinja
     - require: [{pkg: server}]
 `,
   'states/db.sls': `set {{ pillar['db']['password'] }}:
@@ -48,6 +49,7 @@ tools:
 `,
   'states/_modules/site.py': 'def editor():\n    return "vim"\n',
   'states/files/motd.j2': "{{ grains['id'] }} in {{ pillar.get('rack', 'no rack') }}\n",
+  'states/files/nginx/listen': "{{ salt['network.ip_addrs'](cidr='10.0.0.0/8')[0] }}\n",
   'states/files/nginx/sites/default': 'listen 80;\n',
   'pillar/top.sls': 'base:\n  db1: [db]\n  minion: [rack]\n',
   'pillar/db.sls': `db: {password: ${password}, key: first-key}\n`,
@@ -70,7 +72,7 @@ async function openSite(release, keys) {
       ...parse(readFileSync(join(salt.configDir, 'minion'), 'utf8')),
       id,
       root_dir: site.path(id),
-      grains: { role },
+      grains: { role, ip4_interfaces: { eth0: ['10.0.0.7'] } },
     };
     writeFiles(site.path(id), { minion: JSON.stringify(own) });
     await runSalt('salt-call', ['-c', site.path(id), 'pillar.items'], { release });
@@ -134,6 +136,7 @@ for (const [kind, title] of Object.entries({ backend: 'Salt 3008, backend', root
       web1: ['modified file.recurse[/etc/nginx] content of source', 'modified pkg.installed[server] name'],
     });
     t.like(result, { code: 0, left_out: 0, behind: 0 });
+    t.notRegex(result.stdout, /does not render/);
     t.notRegex(result.stdout + result.stderr, /horse|nginx-full|-key|B2/);
   });
 }
@@ -154,13 +157,15 @@ test.serial('a node that no longer compiles says why, and quotes no pillar', asy
   await site.branch('broken', {
     ...edit('states/db.sls', '  cmd.run:', '  cmd.run: a: b'),
     ...edit('states/web.sls', 'name: nginx', "name: {{ pillar['absent'] }}"),
+    'states/files/motd.j2': '{{ pillar.absent }}',
     'states/common.sls': "{% set _ = salt['mine.get']('*', 'ip') %}\n" + code['states/common.sls'],
   });
   const result = await site.impact('broken');
   const { db1, web1, minion } = byNode(result);
   t.regex(db1, /^failed: .*base:db.*mapping values/);
   t.regex(web1, /^failed: .*base:web.*'absent'/);
-  t.is(minion, 'unchanged');
+  t.deepEqual(minion, ['modified file.managed[/etc/motd] content of source']);
+  t.regex(result.nodes[1].notes.join(), /motd\.j2 does not render here: .*'absent'/);
   t.regex(result.nodes[1].notes.join(), /calls mine\.get/);
   t.is(result.code, 1);
   t.false(result.stdout.includes(password));
@@ -189,9 +194,14 @@ test.serial("a branch's Jinja can write no file, reach no listener and read no s
       `{% if salt['cmd.retcode']("${command}", python_shell=True) == 0 %}\n${name}: test.nop\n{% endif %}\n`,
   );
   await site.branch('nosy', { 'states/common.sls': code['states/common.sls'] + states.join('') });
-  site.configure({ impact: { read: [open] } });
+  // A file that lies in a folder which is there already must stay as it is.
+  const inside = site.path('outside/db1.yaml');
+  const { mtimeMs } = statSync(inside);
+  site.configure({ impact: { read: [site.path('outside')] } });
   t.deepEqual(byNode(await site.impact('nosy', '--node', 'minion')), { minion: ['added test.nop[scratch]'] });
   t.deepEqual([existsSync(join(open, 'file')), existsSync(inTree), connections], [false, false, 0]);
+
+  t.is(statSync(inside).mtimeMs, mtimeMs);
 
   site.configure({ impact: { sandbox: false } });
   await site.impact('nosy', '--node', 'minion');

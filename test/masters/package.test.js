@@ -133,6 +133,11 @@ test("by the README, it takes over from gitfs; after the way back, it reads a ne
   t.like(await call('pillar.items'), { colour: 'red' });
   await machine.try('salt-call state.apply');
   await machine.until(`gitroots nodes | grep -E '^web +salt/base .* failed'`);
+  // The service user may not read the master's grains, and the unit has to allow the sandbox.
+  await machine.run('gitroots impact base --values');
+  const impact = await machine.run(`curl -fsS -X POST '127.0.0.1:8421/impact?environment=base' \\
+    -H "Authorization: Bearer $(cat /etc/gitroots/api.token)"`);
+  t.like(JSON.parse(impact).nodes, [{ name: 'web', status: 'unchanged' }]);
   t.regex((await machine.try('runuser -u nobody cat /srv/gitroots/salt/base/pillar/data.sls')).output, /denied/);
 
   await machine.run(wayBack(output));

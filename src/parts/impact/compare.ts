@@ -5,8 +5,11 @@ import type { Resource, Summary } from './summary.js';
 export function compareNode(name: string, from: Summary, to: Summary, against: string): NodeImpact {
   const notes = [...new Set([...from.notes, ...to.notes])];
   if (to.status !== 'ok') {
-    if (to.status === 'failed' && from.status === 'failed') notes.push(`It does not compile in ${against} either.`);
-    return { name, status: to.status, changes: [], reason: to.reason, notes };
+    const failsInBoth = to.status === 'failed' && from.status === 'failed';
+    // Then the likely cause is what the notes name, and not the code.
+    const status = failsInBoth && to.reason === from.reason && notes.length > 0 ? 'unchecked' : to.status;
+    if (failsInBoth) notes.push(`It does not compile in ${against} either.`);
+    return { name, status, changes: [], reason: to.reason, notes };
   }
   if (from.status !== 'ok') {
     const reason = `It compiles, but there is nothing to compare it with. In ${against}: ${from.reason}`;
@@ -45,12 +48,14 @@ function changeOf(from: Resource | undefined, to: Resource | undefined, { type, 
   return parameters.length > 0 ? [{ resource: label, type, change: 'modified', parameters, ...shown }] : [];
 }
 
-/** Nodes with the same result, the largest group first within each status. */
+/** Nodes with the same result, and the notes on any of them. The largest group is first within each status. */
 export function groupNodes(nodes: readonly NodeImpact[]): (Omit<NodeImpact, 'name'> & { names: string[] })[] {
   const groups = new Map<string, Omit<NodeImpact, 'name'> & { names: string[] }>();
-  for (const { name, ...result } of nodes) {
+  for (const { name, notes, ...result } of nodes) {
     const key = JSON.stringify(result);
-    groups.set(key, { ...result, names: [...(groups.get(key)?.names ?? []), name] });
+    const group = groups.get(key) ?? { ...result, names: [], notes: [] };
+    group.names.push(name);
+    groups.set(key, { ...group, notes: [...new Set([...group.notes, ...notes])] });
   }
   const rank = (status: string): number => ['failed', 'changed', 'unchecked', 'unchanged'].indexOf(status);
   return [...groups.values()].sort((a, b) => rank(a.status) - rank(b.status) || b.names.length - a.names.length);

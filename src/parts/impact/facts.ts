@@ -29,7 +29,7 @@ export async function openFacts(config: Config, name: string, target: CompiledTa
   }
   const folder = copyOf(config, name);
   if (!existsSync(folder)) {
-    const advice = 'Run "sudo gitroots impact" once, which copies them.';
+    const advice = 'Run "sudo gitroots impact ENV" once, which copies them.';
     throw new Failure('facts_unreadable', `${whoami()} cannot read the nodes' facts in ${cache.folder}. ${advice}`);
   }
   const names = (): string[] => listFolder(folder).flatMap((file) => (file[0] === '.' ? [] : decodeURIComponent(file)));

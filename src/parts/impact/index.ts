@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Config } from '../../config/schema.js';
 import { impactDefaults } from '../../config/sections/impact.js';
@@ -93,6 +94,8 @@ async function compileSide(tree: Tree, nodes: readonly CachedNode[], work: Work)
   const answers = await limit(() => compiler.compile({ tree, as, nodes: missing, signal, onNode }));
   const rename = (text: string): string => text.replaceAll(tree.generation.environment, () => as);
   for (const [at, node] of missing.entries()) {
+    // A large catalog must not hold up the event loop, and with it a deploy.
+    await setImmediate();
     const compiled = answers[at] ?? { status: 'unchecked' };
     const summary = summarize(compiled, { rename: compiler.seesName ? rename : undefined, withValues });
     results.set(node.name, summary);

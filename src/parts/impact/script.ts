@@ -13,8 +13,8 @@ import type { Compiled, CompiledTarget, Request } from './compiler.js';
 
 export interface Script {
   readonly interpreter: string;
-  /** Its name in templates/impact/. */
-  readonly name: string;
+  /** The interpreter's arguments. The script lies in templates/impact/. */
+  readonly command: readonly string[];
   readonly input: object;
   /** The paths that the master's settings name. */
   readonly reads: readonly string[];
@@ -37,11 +37,11 @@ const mostBytes = 2 ** 28;
 
 /** Runs a script that compiles a branch's code. */
 export async function runScript(script: Script, target: CompiledTarget, request: Request): Promise<Compiled[]> {
-  const { interpreter, name, input, reads, answer } = script;
+  const { interpreter, command, input, reads, answer } = script;
   const { nodes, signal, isUrgent, onNode } = request;
   const { sandbox, read } = target.impact ?? impactDefaults;
   const templates = builtInTemplate('impact');
-  const argv = [...(isUrgent ? [] : ['nice']), interpreter, `${templates}/${name}`];
+  const argv = [...(isUrgent ? [] : ['nice']), interpreter, ...command];
   const options = {
     input: JSON.stringify(input),
     timeout: target.command_timeout,
@@ -54,9 +54,11 @@ export async function runScript(script: Script, target: CompiledTarget, request:
   const store = ['generations', 'modules'].map((folder) => storePath(target.dir, folder));
   const paths = [...system, ...installationOf(interpreter), templates, ...store, ...reads, ...read].filter(existsSync);
   const mounts = Object.fromEntries(paths.sort().map((path) => [path, path]));
+  // Without /proc, a program cannot find the libraries that lie beside it, as a bundled Python's do.
+  const env = { LD_ORIGIN_PATH: dirname(realpathSync(interpreter)) };
 
   const { ok, ending, stdout, stderr } = await (sandbox
-    ? runSandboxed(argv, { ...options, mounts, hasScratch: true }).catch(nameWayOut)
+    ? runSandboxed(argv, { ...options, mounts, env, hasScratch: true }).catch(nameWayOut)
     : withTemporaryFolder((cwd) =>
         runCommand(['env', '-i', `PATH=${process.env.PATH}`, 'LANG=C.UTF-8', `HOME=${cwd}`, `TMPDIR=${cwd}`, ...argv], {
           ...options,

@@ -4,6 +4,7 @@ import type { PuppetTarget } from '../../../config/sections/puppet.js';
 import { generationPath, homeOf, readLive, readMasterState } from '../../../store/index.js';
 import { Failure } from '../../../system/errors.js';
 import { parseJson } from '../../../system/files.js';
+import { builtInTemplate } from '../../../targets/template.js';
 import type { Compiled, Compiler, Request, Tree } from '../compiler.js';
 import { runScript } from '../script.js';
 import { catalogReader, catalogShape } from './catalog.js';
@@ -90,7 +91,13 @@ export function puppetCompiler(target: PuppetTarget, stateDir: string): Compiler
         .object({ status: z.enum(['ok', 'failed']), reason: z.string().optional() })
         .transform(({ status, reason }) => ({ status, reason: reason && reasonOf(reason, tree) }));
       return runScript(
-        { interpreter: requireRuby(target), name: 'puppet_compile.rb', input, reads, answer },
+        {
+          interpreter: requireRuby(target),
+          command: [builtInTemplate('impact/puppet_compile.rb')],
+          input,
+          reads,
+          answer,
+        },
         target,
         request,
       );

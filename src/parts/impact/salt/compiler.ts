@@ -7,6 +7,7 @@ import { cachedir } from '../../../targets/salt/import/housekeeping.js';
 import type { Settings } from '../../../targets/salt/import/master-config.js';
 import { listOf, textOf } from '../../../targets/salt/import/options.js';
 import { findPython } from '../../../targets/salt/python.js';
+import { builtInTemplate } from '../../../targets/template.js';
 import type { Compiler, Request } from '../compiler.js';
 import { runScript } from '../script.js';
 import { textsIn } from '../secrets.js';
@@ -46,7 +47,11 @@ export function saltCompiler(target: SaltTarget): Compiler {
     const isSandboxed = target.impact?.sandbox ?? true;
     const input = { dir: target.dir, environments, settings, nodes, is_sandboxed: isSandboxed };
     const answer = answerShape(notes, isSandboxed);
-    return runScript({ interpreter, name: 'salt_compile.py', input, reads, answer }, target, request);
+    return runScript(
+      { interpreter, command: ['-B', builtInTemplate('impact/salt_compile.py')], input, reads, answer },
+      target,
+      request,
+    );
   };
   // A new branch changes the listed roots, and no result.
   const roots = [all.file_roots, all.pillar_roots].map((byName) => (byName as Settings | undefined)?.base);
