@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -9,7 +10,7 @@ import { compilerOf, masterCacheOf } from '../../dist/parts/impact/masters.js';
 import { readLive } from '../../dist/store/index.js';
 import { startDaemon } from '../support/daemon.js';
 import { writeFiles } from '../support/scratch.js';
-import { makeSite } from '../support/site.js';
+import { bin, makeSite } from '../support/site.js';
 import { byNode, runImpact } from './support/impact.js';
 import { makeSalt, runSalt, saltBin } from './support/salt.js';
 
@@ -207,6 +208,14 @@ test.serial("a branch's Jinja can write no file, reach no listener and read no s
   await site.impact('nosy', '--node', 'minion');
   site.configure({ impact: undefined });
   t.deepEqual([existsSync(join(open, 'file')), connections], [true, 1], 'without the sandbox, the same code does both');
+});
+
+test.serial('where no namespace can be made, it refuses and names the key that allows it', (t) => {
+  const { file } = sites.backend;
+  const command = ['--bounding-set=-sys_admin', process.execPath, bin, '--config', file, 'impact', 'nosy', '--values'];
+  const { status, stderr } = spawnSync('setpriv', command, { encoding: 'utf8' });
+  t.is(status, 1);
+  t.regex(stderr, /allows no sandbox.*"sandbox: false"/);
 });
 
 test.serial('a node whose ext_pillar needs the network is unchecked', async (t) => {
