@@ -44,7 +44,7 @@ function carrier(config: SaltTarget): (key: string) => unknown {
       throw new Failure(
         'backend_conflict',
         `${config.config_file} would replace the ext_pillar of ${main.path}, which is private and so is not copied. ` +
-          'Move ext_pillar to a file of its own in master.d.',
+          'Move ext_pillar to a file of its own in master.d, with a name that sorts after that one.',
       );
     }
     return value;
