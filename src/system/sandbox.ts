@@ -20,7 +20,8 @@ const system = [
   ...['/usr/libexec', '/usr/share', '/etc/ld.so.cache', '/dev/null', '/dev/urandom'],
 ];
 const scratch = { HOME: '/scratch', TMPDIR: '/scratch' };
-const limits = ['prlimit', `--data=${2 ** 30}`, '--nproc=32', '--core=0', '--'];
+// The kernel counts the threads of all the user's processes, and other services run as nobody too.
+const limits = ['prlimit', `--data=${2 ** 30}`, '--nproc=512', '--core=0', '--'];
 
 /**
  * Runs code that nobody has vouched for. It has no network, can write nowhere but in its scratch folder, and sees neither other processes nor

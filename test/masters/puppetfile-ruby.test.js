@@ -1,9 +1,10 @@
 // The sandbox, as root and as a service user. Every file, server and variable that it must not reach is made here.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, existsSync, readFileSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:net';
 import test from 'ava';
+import { runSandboxed } from '../../dist/system/sandbox.js';
 import { until, writeFiles } from '../support/scratch.js';
 import { actions, bin, gitroots, makeSite } from '../support/site.js';
 
@@ -115,3 +116,9 @@ test.serial(
     t.false(existsSync(site.path('written')));
   },
 );
+
+test.serial('other processes of the user nobody leave a sandbox room for its own', async (t) => {
+  const others = Array.from({ length: 100 }, () => spawn('sleep', ['60'], { uid: 65534, stdio: 'ignore' }));
+  t.teardown(() => others.forEach((other) => other.kill()));
+  t.like(await runSandboxed(['sh', '-c', '/bin/echo one; /bin/echo two'], { timeout: 60 }), { stdout: 'one\ntwo\n' });
+});
