@@ -11,6 +11,15 @@ export interface ForgeSite {
 /** Starts the name of each commit status that gitroots sets. */
 export const ownStatusPrefix = 'gitroots/';
 
+/** The first of these forges that has the remote, and the remote's path there. */
+export function findProject<Forge extends ForgeSite>(forges: readonly Forge[] | undefined, remote: string) {
+  for (const forge of forges ?? []) {
+    const path = projectOn(forge, remote);
+    if (path) return { forge, path };
+  }
+  return undefined;
+}
+
 /** The segments of a remote's path on this forge, if it is there. */
 export function projectOn(forge: ForgeSite, remote: string): string[] | undefined {
   const [address, home] = [parseAddress(remote), parseAddress(forge.url)];

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { projectOn, type ForgeSite } from '../../plan/forges.js';
+import { findProject, type ForgeSite } from '../../plan/forges.js';
 import type { SourceConfig } from './source.js';
 
 interface Gated {
@@ -19,7 +19,7 @@ export function checkCi(
   for (const [name, target] of Object.entries(config.targets)) {
     for (const [at, source] of target.sources.entries()) {
       if (!waitsForCi(target, source)) continue;
-      if (config.report?.commit_status.some((forge) => projectOn(forge, source.remote))) continue;
+      if (findProject(config.report?.commit_status, source.remote)) continue;
       context.addIssue({
         code: 'custom',
         path: ['targets', name, ...(source.wait_for_ci ? ['sources', at] : []), 'wait_for_ci'],

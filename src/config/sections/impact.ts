@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { projectOn, type ForgeSite } from '../../plan/forges.js';
+import { findProject, type ForgeSite } from '../../plan/forges.js';
 import { oneOrMany, path, text } from '../fields.js';
 
 const impact = z.strictObject({
@@ -39,8 +39,7 @@ export function checkComments(
   config: { targets: Record<string, Compiled>; report?: { commit_status: readonly ForgeSite[] } | undefined },
   context: z.RefinementCtx,
 ): void {
-  const isOnForge = ({ remote }: { remote: string }) =>
-    config.report?.commit_status.some((forge) => projectOn(forge, remote));
+  const isOnForge = ({ remote }: { remote: string }) => findProject(config.report?.commit_status, remote);
   for (const [name, target] of Object.entries(config.targets)) {
     if (!hasComments(target) || target.sources.some(isOnForge)) continue;
     const message =

@@ -1,5 +1,5 @@
 import { messageOf } from '../../system/errors.js';
-import { ownStatusPrefix, projectOn } from '../../plan/forges.js';
+import { findProject, ownStatusPrefix } from '../../plan/forges.js';
 import type { Move } from '../../plan/moved.js';
 import { pushedOf } from '../../plan/pushed.js';
 import { shortName } from '../../plan/refs.js';
@@ -68,14 +68,13 @@ async function setStatus(
   { forges }: Destinations,
   signal: AbortSignal,
 ): Promise<void> {
-  for (const forge of forges) {
-    const project = projectOn(forge, remote);
-    if (project === undefined) continue;
-    const request = statusRequest(forge, project, { ...status, commit, branch: ref && shortName(ref) });
-    return post(request, signal).catch((error: unknown) => {
-      throw new Error(`${project.join('/')} on ${forge.url}: ${messageOf(error)}`);
-    });
-  }
+  const project = findProject(forges, remote);
+  if (project === undefined) return;
+  const { forge, path } = project;
+  const request = statusRequest(forge, path, { ...status, commit, branch: ref && shortName(ref) });
+  await post(request, signal).catch((error: unknown) => {
+    throw new Error(`${path.join('/')} on ${forge.url}: ${messageOf(error)}`);
+  });
 }
 
 /** Without the environment and the commit in front: a status has little room, and shows both anyway. */

@@ -1,4 +1,4 @@
-import { commitPage, ownStatusPrefix, projectOn } from '../../plan/forges.js';
+import { commitPage, findProject, ownStatusPrefix } from '../../plan/forges.js';
 import type { LayerInfo } from '../../plan/layer.js';
 import { shortName } from '../../plan/refs.js';
 import { childOf, endsWithin } from '../../system/abort.js';
@@ -46,10 +46,8 @@ export async function askForge(layer: LayerInfo, context: Context): Promise<Answ
 }
 
 function projectOf({ remote = '' }: LayerInfo, { target }: Context): Project {
-  for (const forge of target.forges) {
-    const path = projectOn(forge, remote);
-    if (path) return { forge, path };
-  }
+  const project = findProject(target.forges, remote);
+  if (project) return project;
   throw new Failure('config_invalid', `wait_for_ci needs an entry in report.commit_status for ${remote}.`);
 }
 

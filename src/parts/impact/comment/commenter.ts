@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type { PartContext } from '../../../engine/part.js';
 import { publicUrl } from '../../../git/access.js';
-import { projectOn } from '../../../plan/forges.js';
+import { findProject } from '../../../plan/forges.js';
 import { readLive, type Generation } from '../../../store/index.js';
 import type { Project } from '../../../sync/ci/api.js';
 import { digest } from '../../../system/digest.js';
@@ -45,10 +45,7 @@ export class Commenter {
   private async lookAtProjects(target: string): Promise<void> {
     const { targets, report } = this.context.engine.config;
     for (const remote of new Set(targets[target]?.sources.map((source) => publicUrl(source.remote)))) {
-      const [project] = (report?.commit_status ?? []).flatMap((forge) => {
-        const path = projectOn(forge, remote);
-        return path ? { forge, path } : [];
-      });
+      const project = findProject(report?.commit_status, remote);
       if (project) await this.attempt(remote, () => this.lookAtProject(target, remote, project));
     }
   }
